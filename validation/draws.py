@@ -2,11 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from closedform.analytic.arrays import Array, Values, to_columns
+
+type Kind = Literal["chains", "walkers", "independent", "sequence"]
+"""How draws depend on each other.
+
+Chains are independent of each other, and each is in the order it was made. Walkers are chains that
+interact, as an ensemble's do. A sequence is one run of draws that nothing labels with a chain or an
+iteration, so it may be several chains that were interleaved or shuffled.
+"""
 
 
 @dataclass(frozen=True)
@@ -16,9 +24,10 @@ class Draws:
     lengths: tuple[int, ...]
     stats: dict[str, Array] = field(default_factory=dict)
     """Columns of `diverging`, `energy`, `depth` and `depth_limited`, where the sampler has them."""
-    interacting: bool = False
-    """Whether the chains are known to depend on each other, as an ensemble's walkers do."""
+    kind: Kind = "chains"
     notes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+    """The names in the source that matched no parameter, leaving out a sampler's bookkeeping."""
 
     @classmethod
     def from_chains(cls, values: Values, stats: Values | None = None) -> Self:
@@ -38,8 +47,9 @@ class Draws:
             {name: np.concatenate([p.columns[name] for p in parts]) for name in parts[0].columns},
             tuple(length for part in parts for length in part.lengths),
             {name: np.concatenate([p.stats[name] for p in parts]) for name in shared_stats},
-            any(part.interacting for part in parts),
+            "walkers" if any(part.kind == "walkers" for part in parts) else "chains",
             tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+            tuple(dict.fromkeys(name for part in parts for name in part.unread)),
         )
 
     @property

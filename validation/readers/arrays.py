@@ -120,4 +120,4 @@ def read_emcee(sampler: Any, order: Sequence[str] | None, names: Names) -> Draws
             raise InputError(f"emcee's dimensions have no names. Give their order: names={example}")
         places = {next(iter(names.shapes)): slice(None)}
     walkers = {name: steps[:, :, place].swapaxes(0, 1) for name, place in places.items()}
-    return replace(read_mapping(walkers, names, labelled=True), interacting=True)
+    return replace(read_mapping(walkers, names, labelled=True), kind="walkers")

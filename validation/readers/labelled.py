@@ -44,7 +44,7 @@ def read_tree(tree: Any, names: Names) -> Draws:
         columns = {key: _chain_first(variable).ravel() for key, variable in known.items()}
         draws = replace(draws, stats={k: v for k, v in columns.items() if len(v) == draws.size})
     is_ensemble = posterior.attrs.get("inference_library") == "emcee"
-    return _without_padding(replace(draws, interacting=is_ensemble))
+    return _without_padding(replace(draws, kind="walkers" if is_ensemble else "chains"))
 
 
 def _chain_first(variable: xr.DataArray) -> Any:

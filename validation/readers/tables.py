@@ -84,7 +84,7 @@ def _from_table(
         {label: table[name][rows] for name, label in labels.items()},
         lengths,
         {ours: table[name][rows] for name, ours in stats.items()},
-        interacting="walker" in chain.lower(),
+        kind="walkers" if "walker" in chain.lower() else "chains",
     )
     if warm_up and (is_warm_up := _is_marked(warm_up, table[warm_up])[rows]).any():
         note = f"The rows that {warm_up!r} marks as warm-up were dropped."

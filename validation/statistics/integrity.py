@@ -129,7 +129,7 @@ def _repeated_stretch(draws: Draws, column: Array) -> str | None:
 
 def _lockstep(draws: Draws, column: Array) -> str | None:
     """Chains that share their random numbers move together, even from different starts."""
-    if draws.interacting:
+    if draws.kind == "walkers":
         return None
     moves = np.sign(np.diff(draws.rectangle(column)[:MOST_CHAINS_COMPARED, -2000:]))
     moved = np.abs(moves).sum(axis=1)

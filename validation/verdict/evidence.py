@@ -38,7 +38,7 @@ class Evidence:
 
     @cached_property
     def battery(self) -> Battery:
-        batches = Batches(self.draws.lengths, self.draws.interacting)
+        batches = Batches(self.draws.lengths, self.draws.kind == "walkers")
         return run_battery(self.uniforms.series, self.uniforms.joint, batches)
 
     @property
