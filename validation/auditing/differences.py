@@ -7,11 +7,11 @@ from scipy.optimize import least_squares
 
 from closedform.analytic.arrays import Array, Values
 from closedform.analytic.family import POWERS_OF_TAU, Family
+from closedform.analytic.slips import slips_of
 from closedform.validation.cases.case import inputs
 from closedform.validation.references import with_tau
 from closedform.validation.results import Cause
 from closedform.validation.sampling.loading import Loaded, as_in
-from closedform.validation.verdict.slips import slips_of
 
 
 def model_at(loaded: Loaded, posterior: Family, values: Values) -> tuple[dict[str, Array], Array]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from closedform.analytic.family import Family, Posterior
 from closedform.analytic.normal_gamma import NormalGamma
+from closedform.analytic.slips import slips_of
 from closedform.validation.draws import Draws
 from closedform.validation.references import Independent, fitted_to, other_names_for_tau
 from closedform.validation.results import Cause
 from closedform.validation.statistics.battery import Battery
 from closedform.validation.verdict.evidence import Evidence
-from closedform.validation.verdict.slips import slips_of
 
 FIT_LEVEL = 0.02  # the true cause is thrown out at most this often
 LEAST_ESS = 100  # with less, almost any rival fits
