@@ -1,4 +1,4 @@
-"""Live runs of JAGS and emcee. Each right run has a false-alarm rate of 0.001."""
+"""Live runs of JAGS, emcee and NumPyro. Each right run has a false-alarm rate of 0.001."""
 
 import subprocess
 
@@ -6,9 +6,10 @@ import arviz as az
 import emcee
 import numpy as np
 import pytest
-from conftest import SAMPLES, program
+from conftest import SAMPLES, program, python
 
 import closedform as cf
+from closedform.validation.readers.sources import read_draws
 
 CASE = cf.load_case(SAMPLES / "cavendish8.toml")
 Y = CASE.posterior.y
@@ -17,7 +18,8 @@ JAGS_MODEL = """model {{
   mu ~ dnorm(5, 0.5 * tau)
   for (i in 1:8) {{ y[i] ~ dnorm(mu, {precision}) }}
 }}"""
-JAGS_SCRIPT = """model in model.bug
+JAGS_SCRIPT = """load dic
+model in model.bug
 data in data.R
 compile, nchains(2)
 parameters in first.R, chain(1)
@@ -27,6 +29,7 @@ update 500
 monitor mu
 update 100
 monitor tau
+monitor pD, type(mean)
 update 2000
 coda *
 """
@@ -41,7 +44,8 @@ def test_jags(precision, verdict, tmp_path, seed):
         text = f'.RNG.name <- "base::Mersenne-Twister"\n.RNG.seed <- {seed + offset}\n'
         (tmp_path / name).write_text(text)
     subprocess.run([program("jags"), "script"], cwd=tmp_path, check=True, capture_output=True)
-    result = cf.check(list(tmp_path.glob("CODA*")), CASE)
+    assert (tmp_path / "CODAtable0.txt").exists()
+    result = cf.check(tmp_path, CASE)
     assert (result.verdict, result.draws) == (verdict, 4000)
 
 
@@ -63,3 +67,42 @@ def test_emcee(lost_shape, verdict, rng, seed):
     assert cf.check(sampler.get_chain(discard=300, flat=True), CASE, names=names).verdict == verdict
     with pytest.raises(cf.InputError, match="names="):
         cf.check(sampler, CASE)
+
+
+def test_an_interrupted_emcee_file(rng, tmp_path):
+    backend = emcee.backends.HDFBackend(path := tmp_path / "run.h5")
+    sampler = emcee.EnsembleSampler(8, 2, lambda x: -x @ x, backend=backend)
+    sampler.run_mcmc(rng.normal(size=(8, 2)), 5)
+    backend.grow(10, None)
+    for source, names in [(path, ["tau", "mu"]), (tmp_path, {"mu": "1", "tau": "0"})]:
+        draws = read_draws(source, CASE.posterior, names)
+        assert (draws.kind, draws.lengths) == ("walkers", (5,) * 8)
+        assert np.array_equal(draws.columns["mu"], sampler.get_chain()[:, :, 1].T.ravel())
+    with pytest.raises(cf.InputError, match="--var 'mu=0' --var 'tau=1'"):
+        read_draws(path, CASE.posterior)
+
+
+def test_numpyro_and_jax(seed):
+    """JAX starts threads, so it is kept out of the process whose other tests start workers."""
+    code = f"""
+import jax, numpy as np, numpyro
+from numpyro.infer import HMC, MCMC
+from scipy import stats
+from closedform.validation.formulas import checked_formula
+from closedform.validation.readers.sources import read_draws
+
+def model():
+    numpyro.sample("mu", numpyro.distributions.Normal())
+
+kernel = HMC(model, step_size=2.5, num_steps=4, trajectory_length=None, adapt_step_size=False)
+mcmc = MCMC(kernel, num_warmup=0, num_samples=50, num_chains=2, chain_method="vectorized",
+            progress_bar=False)
+mcmc.run(jax.random.key({seed}))
+posterior, mu = checked_formula(dict(mu=stats.norm())), mcmc.get_samples(True)["mu"]
+for source in (mu, list(mu), dict(mu=mu), mcmc):
+    draws = read_draws(source, posterior)
+    assert draws.lengths == (50, 50) and np.array_equal(draws.columns["mu"], mu.ravel())
+assert np.array_equal(draws.stats["diverging"], mcmc.get_extra_fields()["diverging"])
+print(draws.stats["diverging"].sum())
+"""
+    assert int(python(code)) > 0

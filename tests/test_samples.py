@@ -6,6 +6,7 @@ import pytest
 from conftest import SAMPLES, python
 
 import closedform as cf
+from closedform.validation.readers.sources import read_draws
 
 CASE = SAMPLES / "cavendish8.toml"
 
@@ -21,6 +22,11 @@ CASE = SAMPLES / "cavendish8.toml"
         ("jags-right/CODAindex.txt", 0, None),
         ("jags-right/CODAchain*", 0, None),
         ("jags-right", 0, None),
+        ("jags-with-dic", 0, None),
+        ("jags-with-dic/*", 0, None),
+        ("jags-with-dic/CODAindex.txt", 0, None),
+        ("cmdstanpy-folder", 0, None),
+        ("cmdstanpy-folder/*", 0, None),
         ("jags-sd-as-precision/*", 1, None),
         ("jags-six-digits/*", 0, None),
         *((f"r/{path.name}", 0, None) for path in sorted(SAMPLES.glob("r/*"))),
@@ -36,6 +42,40 @@ def test_verdicts(cli, pattern, status, cause):
 def test_the_layouts_of_r_give_one_result():
     results = [cf.check(path, CASE) for path in SAMPLES.glob("r/*") if path.stem != "stacked"]
     assert {(r.chains, r.draws, r.p_value) for r in results} == {(4, 2000, results[0].p_value)}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("r/stacked.csv", "sequence"),
+        ("stan-right/chain-1.csv", "chains"),
+        ("jags-with-dic", "chains"),
+    ],
+)
+def test_kinds_and_bookkeeping(name, kind):
+    draws = read_draws(SAMPLES / name, cf.load_case(CASE).posterior)
+    assert (draws.kind, draws.unread) == (kind, ())
+
+
+def test_stans_diagnostic_file_is_named(cli):
+    done = cli("check", CASE, SAMPLES / "stan-diagnostic-file")
+    assert done.status == 2
+    assert "Stan's diagnostic file" in done.err
+
+
+def test_rstans_settings_are_understood(tmp_path):
+    """The rows are CmdStan's, under the settings as RStan spells them."""
+    lines = (SAMPLES / "stan-right" / "chain-1.csv").read_text().splitlines(keepends=True)
+    rows = [line for line in lines if not line.startswith("#")][:101]
+    settings = "stan_version_major=2 iter=400 warmup=200 save_warmup=0 thin=2 max_treedepth=3"
+    header = [f"# {setting}\n" for setting in settings.split()]
+    posterior, path = cf.load_case(CASE).posterior, tmp_path / "chain.csv"
+    path.write_text("".join(header + rows))
+    stats = read_draws(path, posterior).stats
+    assert stats["depth_limited"].sum() == (stats["depth"] >= 3).sum() > 0
+    path.write_text("".join(header + rows[:-1]))
+    with pytest.raises(cf.InputError, match="99 of its 100 rows"):
+        read_draws(path, posterior)
 
 
 def test_saved_warm_up_is_dropped():

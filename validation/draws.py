@@ -16,6 +16,23 @@ interact, as an ensemble's do. A sequence is one run of draws that nothing label
 iteration, so it may be several chains that were interleaved or shuffled.
 """
 
+_SPELLINGS = {
+    "diverging": (
+        *("diverging", "divergent", "diverged", "divergence", "is_divergent", "n_divergent"),
+        *("has_divergence", "numerical_error"),
+    ),
+    "energy": ("energy", "hamiltonian_energy"),
+    "depth": ("depth", "tree_depth", "treedepth"),
+    "depth_limited": (
+        *("depth_limited", "maxdepth_reached", "reached_max_treedepth"),
+        *("reached_max_tree_depth", "reach_max_depth"),
+    ),
+}
+STATISTICS = {theirs: ours for ours, spellings in _SPELLINGS.items() for theirs in spellings}
+"""Our name for each statistic, by the names that samplers give it. Stan adds `__` to its own."""
+FLAGS = ("diverging", "depth_limited")
+"""The statistics that are true or false."""
+
 
 @dataclass(frozen=True)
 class Draws:
@@ -42,11 +59,16 @@ class Draws:
         """All the chains of `parts`, which have the same columns."""
         if len(parts) == 1:
             return parts[0]
-        shared_stats = set.intersection(*(set(part.stats) for part in parts))
+        stats = {}
+        for name in dict.fromkeys(name for part in parts for name in part.stats):
+            # A divergence in one part still counts when another part does not record them.
+            if name in FLAGS or all(name in part.stats for part in parts):
+                pieces = [part.stats.get(name, np.zeros(part.size, dtype=bool)) for part in parts]
+                stats[name] = np.concatenate(pieces)
         return cls(
             {name: np.concatenate([p.columns[name] for p in parts]) for name in parts[0].columns},
             tuple(length for part in parts for length in part.lengths),
-            {name: np.concatenate([p.stats[name] for p in parts]) for name in shared_stats},
+            stats,
             "walkers" if any(part.kind == "walkers" for part in parts) else "chains",
             tuple(dict.fromkeys(note for part in parts for note in part.notes)),
             tuple(dict.fromkeys(name for part in parts for name in part.unread)),
@@ -67,13 +89,17 @@ class Draws:
         """As (chain, draw), for ArviZ. Unequal chains are cut to the length that keeps the most."""
         if len(set(self.lengths)) == 1:
             return column.reshape(len(self.lengths), -1)
-        length = max(self.lengths, key=lambda n: n * sum(other >= n for other in self.lengths))
-        return np.stack([chain[-length:] for chain in self.split(column) if len(chain) >= length])
+        lengths = np.array(self.lengths)
+        chains_as_long = len(lengths) - np.searchsorted(np.sort(lengths), lengths)
+        length = lengths[np.argmax(lengths * chains_as_long)]
+        ends = np.cumsum(lengths)[lengths >= length]
+        return np.stack([column[end - length : end] for end in ends])
 
     def place(self, row: int) -> str:
         """Where a row is, counting from 1."""
-        chain = int(np.searchsorted(self.starts, row, side="right")) - 1
-        return f"draw {row - self.starts[chain] + 1:,} of chain {chain + 1}"
+        starts = self.starts
+        chain = int(np.searchsorted(starts, row, side="right")) - 1
+        return f"draw {row - starts[chain] + 1:,} of chain {chain + 1}"
 
     def where(self, kept: Array) -> Self:
         """Only the rows where `kept` is true."""
@@ -95,12 +121,4 @@ class Draws:
 
 def hamiltonian_stats[T](stats: Mapping[Any, T]) -> dict[str, T]:
     """The statistics that we report, under our names, from those of PyMC, nutpie or NumPyro."""
-    ours = {
-        "diverging": "diverging",
-        "energy": "energy",
-        "depth": "depth",
-        "tree_depth": "depth",
-        "maxdepth_reached": "depth_limited",
-        "reached_max_treedepth": "depth_limited",
-    }
-    return {ours[name]: stats[name] for name in ours if name in stats}
+    return {ours: stats[theirs] for theirs, ours in STATISTICS.items() if theirs in stats}

@@ -1,1 +1,1 @@
-"""Readers of draws, one format a file. `sources.read_draws` picks among them."""
+"""Readers of draws. `sources.read_draws` picks one from the tables in `files` and `objects`."""

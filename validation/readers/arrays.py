@@ -1,51 +1,143 @@
-"""Draws in arrays: dictionaries, `.npz` files and emcee's sampler."""
+"""Draws in arrays: dictionaries, bare arrays and `.npz` files."""
 
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence, Sized
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from closedform.analytic.arrays import Array, Shape, to_columns
+from closedform.analytic.arrays import Array, Shape, element_labels
 from closedform.validation.draws import Draws
 from closedform.validation.errors import InputError, listed
+from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
 from closedform.validation.readers.names import Names
+from closedform.validation.readers.ordering import arranged
+from closedform.validation.readers.request import Request
 from closedform.validation.settings import MOST_NUMBERS
 
 
-def read_mapping(arrays: Mapping[Any, Any], names: Names, labelled: bool = False) -> Draws:
-    """Each value is (chain, draw, ...), one chain, or a list of chains that differ in length.
+@dataclass(frozen=True)
+class Rows:
+    """All the draws of one array, with its chains end to end."""
 
-    Unless the axes were `labelled`, more chains than draws is taken for a transposed array.
-    """
-    keys = {str(key): key for key in arrays}
-    names.refuse_weights(keys, lambda name: np.unique(arrays[keys[name]]))
-    if any(names.wants(name) and "[" in name for name in keys):  # one entry for each element
-        wanted: dict[str, tuple[str, Shape]] = {k: (v, ()) for k, v in names.labels(keys).items()}
-    else:
-        wanted = {k: (ours, names.shapes[ours]) for k, ours in names.parameters(keys).items()}
+    values: Array
+    lengths: tuple[int, ...]
+    has_chain_axis: bool
 
-    values, layouts = {}, {}
-    for name, (ours, shape) in wanted.items():
-        values[ours], layouts[name] = _rows(name, arrays[keys[name]], shape, labelled)
-    if len(set(layouts.values())) > 1:
+
+def read_mapping(source: Mapping[Any, Any], request: Request) -> Draws:
+    """Read arrays by name. Each is (chain, draw, ...), one chain, or a list of unequal chains."""
+    names = request.names
+    arrays = _relevant(source, names)
+    roles = Bookkeeping.among(arrays, names)
+    roles.refuse_weights(arrays)
+    wanted = names.arrays(arrays)
+    spare = names.spare_forms([elements.labels[0] for elements in wanted.values()])
+
+    columns: dict[str, Array] = {}
+    read: dict[str, Rows] = {}
+    for name, elements in wanted.items():
+        # A sigma beside tau that is not one number for each draw is some other quantity.
+        if elements.labels[0] in spare and _count(arrays[name]) != len(_first(columns)):
+            continue
+        read[name] = rows = _rows(name, arrays[name], elements.shape, request.axes_are_known)
+        by_element = rows.values.reshape(len(rows.values), -1).T
+        columns.update(zip(elements.labels, by_element, strict=True))
+    if len({rows.lengths for rows in read.values()}) > 1:
         counts = (
-            f"{name} has {len(n)} chains of {listed(set(n), 3)}" for name, n in layouts.items()
+            f"{name} has {len(rows.lengths)} chains of {listed(set(rows.lengths), 3)}"
+            for name, rows in read.items()
         )
         raise InputError(f"the parameters differ in their numbers of draws: {listed(counts, 4)}")
-    return Draws(to_columns(values), next(iter(layouts.values())))
+
+    draws = Draws(columns, _first(read).lengths, unread=unread(arrays, read))
+    draws = with_statistics(draws, roles.statistics, arrays)
+    if any(rows.has_chain_axis for rows in read.values()):
+        return draws
+    labels = {k: np.ravel(arrays[k]) for k in roles.row_labels if _count(arrays[k]) == draws.size}
+    return arranged(draws, roles, labels)
 
 
-def _rows(name: str, value: Any, shape: Shape, labelled: bool) -> tuple[Array, tuple[int, ...]]:
-    """All the draws of one parameter end to end, and the length of each chain."""
-    is_list = isinstance(value, list | tuple) and all(isinstance(c, Sized) for c in value)
-    if is_list and len(set(map(len, value))) > 1:
-        parts = [_rows(name, _floats(name, chain)[None], shape, True) for chain in value]
-        return np.concatenate([rows for rows, _ in parts]), tuple(n for _, (n,) in parts)
+def _first[T](values: Mapping[str, T]) -> T:
+    return next(iter(values.values()))
+
+
+def _relevant(source: Mapping[Any, Any], names: Names) -> dict[str, Any]:
+    """Every name, with None for the arrays that are not needed, so that they are never loaded."""
+    needed = set(needed_among(list(map(str, source)), names))
+    arrays: dict[str, Any] = {}
+    for key in source:
+        name = str(key)
+        if (sought := names.elements_sought(name)) and sought[0] not in source:
+            arrays |= _by_element(name, source[key], axes=sought[0].count(",") + 1)
+        else:
+            arrays[name] = source[key] if name in needed else None
+    return arrays
+
+
+def _by_element(name: str, value: Any, axes: int) -> dict[str, Any]:
+    """Split an array along its last `axes`, so that its elements can be mapped one by one."""
+    shape = _floats(name, value[0] if _is_ragged(value) else value).shape[-axes:]
+    labels = (f"{name}{list(index)}" for index in np.ndindex(shape))
+    return dict(zip(labels, _along_last_axes(name, value, shape), strict=True))
+
+
+def _along_last_axes(name: str, value: Any, shape: Shape) -> list[Any]:
+    """The draws of each element, in row-major order."""
+    if _is_ragged(value):
+        chains = [_along_last_axes(name, chain, shape) for chain in value]
+        return [list(element) for element in zip(*chains, strict=True)]
+    array = _floats(name, value)
+    if array.ndim <= len(shape) or array.shape[-len(shape) :] != shape:
+        raise InputError(f"{name} has shape {array.shape}, which is not draws of shape {shape}")
+    return [array[..., *index] for index in np.ndindex(shape)]
+
+
+def with_statistics(draws: Draws, names: Mapping[str, str], arrays: Mapping[str, Any]) -> Draws:
+    """Add the statistics in `arrays`, where `names` gives the key for each of ours."""
+    stats, notes = dict(draws.stats), list(draws.notes)
+    for ours, name in names.items():
+        if (column := one_for_each_draw(arrays[name], draws)) is None:
+            notes.append(f"{name!r} does not have one value for each draw, so it was not used.")
+        else:
+            stats[ours] = as_statistic(ours, name, column)
+    return replace(draws, stats=stats, notes=tuple(notes))
+
+
+def one_for_each_draw(value: Any, draws: Draws) -> Array | None:
+    """`value` as a column, if it is laid out in the chains of `draws`, or has them end to end."""
+    if _count(value) != draws.size:
+        return None
+    if _is_ragged(value):
+        return np.concatenate(value) if tuple(map(len, value)) == draws.lengths else None
+    array = np.asarray(value)
+    fits = array.squeeze().ndim == 1 or (array.shape[1],) * len(array) == draws.lengths
+    return array.ravel() if fits else None
+
+
+def _is_ragged(value: Any) -> bool:
+    """Whether `value` is a list of chains that differ in length."""
+    if not isinstance(value, list | tuple):
+        return False
+    are_chains = all(isinstance(c, list | tuple) or getattr(c, "ndim", 0) for c in value)
+    return are_chains and len(set(map(len, value))) > 1
+
+
+def _count(value: Any) -> int:
+    """How many values there are, in an array or in lists of any lengths."""
+    if not isinstance(value, list | tuple):
+        return int(np.size(value))
+    return sum(1 if isinstance(item, float | int) else _count(item) for item in value)
+
+
+def _rows(name: str, value: Any, shape: Shape, axes_are_known: bool) -> Rows:
+    if _is_ragged(value):
+        parts = [_rows(name, _floats(name, chain)[None], shape, True).values for chain in value]
+        return Rows(np.concatenate(parts), tuple(map(len, parts)), has_chain_axis=True)
     array = _floats(name, value)
     given = array.shape
     if array.size == 0:
@@ -55,40 +147,79 @@ def _rows(name: str, value: Any, shape: Shape, labelled: bool) -> tuple[Array, t
             array = array[..., 0]
         if array.shape[1:] == shape == (1,):
             array = array[:, 0]
-        array = array.reshape(*array.shape, *shape)
-    if array.ndim == len(shape) + 1:
+        array = array.reshape((*array.shape, *shape))
+    has_chain_axis = array.ndim != len(shape) + 1
+    if not has_chain_axis:
         array = array[None]
     expected = f"(chain, draw{''.join(f', {n}' for n in shape)})"
     if array.ndim < 2 or array.shape[2:] != shape:
         raise InputError(f"{name} has shape {given}, but should have shape {expected}")
     chains, length = array.shape[:2]
-    if chains > length and not labelled:
+    if chains > length and not axes_are_known:
         raise InputError(
             f"{name} has shape {given}, which is ambiguous: as {expected} it has more chains than "
-            "draws. If it is (draw, chain), swap those axes"
+            'draws. If it does, say so with kind="chains" (--kind chains). '
+            "If it is (draw, chain), swap those axes"
         )
-    return array.reshape(-1, *shape), (length,) * chains
+    return Rows(array.reshape(-1, *shape), (length,) * chains, has_chain_axis)
 
 
 def _floats(name: str, value: Any) -> Array:
     try:
-        if np.ma.is_masked(value) or np.iscomplexobj(value):
+        array = np.asarray(value)
+        if np.ma.is_masked(value) or np.iscomplexobj(array):
             raise TypeError("some are masked or complex")
-        return np.asarray(value, dtype=float)
-    except (TypeError, ValueError) as error:
+        if array.dtype == object and any(item is None for item in array.flat):
+            raise TypeError("some are missing")
+        return np.asarray(array, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
 
 
-def read_npz(path: Path, names: Names) -> Draws:
+def read_array(array: Any, request: Request) -> Draws:
+    """Read a bare array: of the only parameter, or with the parameters along its last axis."""
+    names = request.names
+    if fields := getattr(getattr(array, "dtype", None), "names", None):
+        return read_mapping({field: array[field] for field in fields}, request)
+    if request.order is not None or names.are_positions:
+        return read_mapping(named_last_axis(array, request), request)
+    if len(names.own) > 1:
+        raise InputError(
+            "a bare array is ambiguous here. Pass a dictionary of (chain, draw) arrays, "
+            f"or name its last axis with names={names.own}"
+        )
+    return read_mapping({names.own[0]: array}, request)
+
+
+def named_last_axis(array: Any, request: Request) -> dict[str, Any]:
+    """Split an array along its last axis, under the user's names or else under the positions."""
+    shape = _floats("the array", array[0] if _is_ragged(array) else array).shape
+    width = shape[-1] if len(shape) > 1 else 0
+    if request.order is None:
+        order = list(map(str, range(width)))
+    elif len(order := list(request.order)) != width:
+        # The name of a vector stands for all its elements.
+        shapes = request.names.shapes
+        order = [label for name in order for label in element_labels(name, shapes.get(name, ()))]
+    if not width or len(order) != width:
+        raise InputError(f"{len(order)} names do not fit the last axis of shape {shape}")
+    if twice := [
+        name for name in set(order) if request.names.wants(name) and order.count(name) > 1
+    ]:
+        raise InputError(f"names has {twice[0]!r} twice")
+    return dict(zip(order, _along_last_axes("the array", array, (width,)), strict=True))
+
+
+def read_npz(path: Path, request: Request) -> Draws:
+    """Read NumPy's archive, loading only the arrays that are needed."""
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            members = arrays.zip.infolist()
-            if not all(member.filename.endswith(".npy") for member in members):
+            sizes = {m.filename: m.file_size for m in arrays.zip.infolist()}
+            if not all(name.endswith(".npy") for name in sizes):
                 raise InputError("this archive is not NumPy's. Save a spreadsheet as CSV")
-            size = sum(m.file_size for m in members if names.wants(m.filename.removesuffix(".npy")))
-            if size // 8 > MOST_NUMBERS:
-                raise InputError(f"it is past the limit of {MOST_NUMBERS:,} numbers")
-            return read_mapping(arrays, names)
+            needed = needed_among(list(arrays), request.names)
+            refuse_past_limit(sum(sizes[f"{name}.npy"] for name in needed) // 8)
+            return read_mapping(arrays, request)
     except InputError:
         raise
     except (zipfile.BadZipFile, EOFError, MemoryError, zlib.error) as error:
@@ -97,27 +228,13 @@ def read_npz(path: Path, names: Names) -> Draws:
         raise InputError(f"only plain arrays are read, and never a pickle ({error})") from None
 
 
-def read_last_axis(array: Array, order: Sequence[str], names: Names) -> Draws:
-    """An array of shape (chain, draw, k) or (draw, k), whose last axis is named by `order`."""
-    if np.ndim(array) < 2 or np.shape(array)[-1] != len(order):
-        raise InputError(f"{len(order)} names do not fit the last axis of shape {np.shape(array)}")
-    return read_mapping(dict(zip(order, np.moveaxis(array, -1, 0), strict=True)), names)
+def needed_among(given: list[str], names: Names) -> list[str]:
+    """The arrays that `read_mapping` loads."""
+    bookkeeping = Bookkeeping.among(given, names).everything
+    return [n for n in given if names.wants(n) or names.elements_sought(n) or n in bookkeeping]
 
 
-def read_emcee(sampler: Any, order: Sequence[str] | None, names: Names) -> Draws:
-    """emcee keeps (step, walker, dimension), burn-in included."""
-    if sampler.iteration == 0:
-        raise InputError("the emcee sampler has not been run")
-    steps = sampler.get_chain()
-    places: dict[str, Any]
-    if order is not None:
-        if len(order) != steps.shape[2]:
-            raise InputError(f"{len(order)} names do not fit emcee's {steps.shape[2]} dimensions")
-        places = {name: i for i, name in enumerate(order)}
-    elif not (places := getattr(sampler, "parameter_names", None) or {}):
-        if len(names.shapes) > 1:
-            example = [name for name in names.shapes if not name.startswith("sigma")]
-            raise InputError(f"emcee's dimensions have no names. Give their order: names={example}")
-        places = {next(iter(names.shapes)): slice(None)}
-    walkers = {name: steps[:, :, place].swapaxes(0, 1) for name, place in places.items()}
-    return replace(read_mapping(walkers, names, labelled=True), kind="walkers")
+def refuse_past_limit(numbers: int) -> None:
+    """Raise an error, before they are loaded, if a file has too many numbers."""
+    if numbers > MOST_NUMBERS:
+        raise InputError(f"it is past the limit of {MOST_NUMBERS:,} numbers")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -9,48 +10,75 @@ import numpy as np
 
 from closedform.analytic.arrays import Array
 from closedform.validation.draws import Draws
-from closedform.validation.errors import InputError, naming
-from closedform.validation.readers.names import Names
+from closedform.validation.errors import InputError, listed, naming
+from closedform.validation.readers.bookkeeping import unread
+from closedform.validation.readers.parts import in_natural_order
+from closedform.validation.readers.request import Request
 from closedform.validation.readers.text import lines_of, refuse_cut_number
 
 INDEX_LINE = re.compile(r"\s*([A-Za-z]\S*)\s+(\d+)\s+(\d+)\s*")
 CHAIN_LINE = re.compile(r"\s*\d+\s+\S+\s*")
+SUMMARY_FILE = re.compile(r"(.*)(index0|chain0|table\d+)\.txt")
 
 
 def _first_line(path: Path) -> str:
     return next((line for line in lines_of(path) if line.strip()), "")
 
 
-def is_index(path: Path) -> bool:
+def _is_index(path: Path) -> bool:
     return bool(INDEX_LINE.fullmatch(_first_line(path)))
 
 
-def is_chain(path: Path) -> bool:
-    return bool(CHAIN_LINE.fullmatch(_first_line(path)))
+def is_coda(path: Path) -> bool:
+    """Whether a text file is an index or a chain."""
+    return _is_index(path) or bool(CHAIN_LINE.fullmatch(_first_line(path)))
 
 
-def read_coda(index: Path | None, chains: Sequence[Path], names: Names) -> Draws:
-    """Given only the index, or only chains, look for the rest under JAGS's own names."""
-    index = index or chains[0].with_name(re.sub(r"chain\d+", "index", chains[0].name))
-    if index in chains or not index.is_file():
-        raise InputError(
-            f"{chains[0]}: it has no header. If it is a CODA chain, give its index too"
-        )
+def is_summary(path: Path) -> bool:
+    """Whether JAGS wrote the file for a monitor that pools iterations or chains, such as pD."""
+    if not (match := SUMMARY_FILE.fullmatch(path.name)):
+        return False
+    stem, part = match.groups()
+    # A chain 0 with no index 0 is an ordinary chain, from a program that counts from 0.
+    index = "index0.txt" if part == "chain0" else "index.txt"
+    return path.with_name(stem + index).is_file()
+
+
+def read_coda(paths: Sequence[Path], request: Request) -> Draws:
+    """Read an index and its chains. Given only one or the other, find the rest by JAGS's names."""
+    indexes: list[Path] = []
+    chains: list[Path] = []
+    for path in paths:
+        (indexes if _is_index(path) else chains).append(path)
+    if len(indexes) > 1:
+        raise InputError(f"{listed(indexes)}: give one CODA index at a time")
+    index = indexes[0] if indexes else _index_beside(chains[0])
     with naming(index):
-        stem = index.name.rpartition("index")[0]
-        beside = (
-            p for p in index.parent.iterdir() if re.match(re.escape(stem) + r"chain\d", p.name)
-        )
-        if not (chains := chains or sorted(beside)):
-            raise InputError("this is a CODA index, but no chain files came with it")
+        chains = chains or _chains_beside(index)
         ranges = _read_index(index)
-        labels = names.labels(ranges, first_index=1)
+        labels = request.names.labels(ranges, first_index=1)
+    lines = max(part.stop for part in ranges.values())
     parts = []
     for path in chains:
         with naming(path):
-            rows = _read_chain(path, max(part.stop for part in ranges.values()))
+            rows = _read_chain(path, lines)
             parts.append(_aligned({label: rows[ranges[name]] for name, label in labels.items()}))
-    return Draws.joined(parts)
+    return replace(Draws.joined(parts), unread=unread(ranges, labels))
+
+
+def _index_beside(chain: Path) -> Path:
+    index = chain.with_name(re.sub(r"chain\d+", "index", chain.name))
+    if index == chain or not index.is_file():
+        raise InputError(f"{chain}: it has no header. If it is a CODA chain, give its index too")
+    return index
+
+
+def _chains_beside(index: Path) -> list[Path]:
+    pattern = re.compile(re.escape(index.name.rpartition("index")[0]) + r"chain\d")
+    chains = [p for p in index.parent.iterdir() if pattern.match(p.name) and not is_summary(p)]
+    if not chains:
+        raise InputError("this is a CODA index, but no chain files came with it")
+    return in_natural_order(chains)
 
 
 def _read_index(path: Path) -> dict[str, slice]:

@@ -1,11 +1,13 @@
 """Reads the columns of a text table, a block at a time so that the text is never all in memory."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -24,22 +26,20 @@ EXTRA_SPACES = re.compile(rb"(?m)^ +| +(?= |\r?$)")
 
 
 def read_columns(
-    table: TextTable, numeric: Sequence[str], categorical: Sequence[str] = ()
+    table: TextTable, numeric: Sequence[str], textual: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """A float array for each `numeric` column, and a pandas Series for each `categorical` one."""
+    """A float array for each `numeric` column, and a pandas array for each `textual` one."""
     refuse_summary_row(table)
-    pieces: dict[str, list[Any]] = {name: [] for name in (*numeric, *categorical)}
+    pieces: dict[str, list[Any]] = {name: [] for name in (*numeric, *textual)}
     for block in _blocks(table, list(pieces)):
-        for name, text in block.items():
-            is_numeric = name in numeric
-            pieces[name].append(
-                _numbers(table, name, text) if is_numeric else text.dictionary_encode()
-            )
+        for name in dict.fromkeys(numeric):
+            pieces[name].append(_numbers(table, name, block[name]))
+        for name in textual:
+            pieces[name].append(pc.ascii_trim_whitespace(block[name]))
     if not all(pieces.values()):
         raise InputError("there are no rows under the header")
-    columns = {name: np.concatenate(pieces.pop(name)) for name in dict.fromkeys(numeric)}
-    columns |= {name: pa.chunked_array(parts).to_pandas() for name, parts in pieces.items()}
-    pieces.clear()
+    columns: dict[str, Any] = {k: np.concatenate(pieces.pop(k)) for k in dict.fromkeys(numeric)}
+    columns |= {k: pd.arrays.ArrowExtensionArray(pa.chunked_array(v)) for k, v in pieces.items()}
     pa.default_memory_pool().release_unused()
     return columns
 
@@ -63,7 +63,8 @@ def read_named_columns(path: Path, names: Sequence[str]) -> list[Array]:
 
 def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
     """Those columns as Arrow text, without the comments and the empty rows."""
-    if twice := [name for name in names if table.names.count(name) > 1]:
+    counts = Counter(table.names)
+    if twice := [name for name in names if counts[name] > 1]:
         raise InputError(f"two columns are named {twice[0]!r}")
     ragged: list[Any] = []
 
@@ -74,8 +75,8 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
         return "error"
 
     keys = [str(i) for i in range(len(table.names))]
-    key_of = {name: keys[table.names.index(name)] for name in names}
-    kept = sorted({keys[0], keys[-1], *key_of.values()})  # the ends tell an empty row from a gap
+    key_of = dict(zip(table.names, keys, strict=True))
+    kept = sorted({keys[0], keys[-1], *(key_of[name] for name in names)})  # ends show empty rows
     source: Any = table.path
     if table.separator == " ":
         source = pa.BufferReader(EXTRA_SPACES.sub(b"", source.read_bytes()))
@@ -84,7 +85,7 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
             skip_rows=table.header_line,
             column_names=keys,
             use_threads=False,
-            block_size=LONGEST_LINE,
+            block_size=min(LONGEST_LINE, table.path.stat().st_size + 1),
         ),
         pyarrow.csv.ParseOptions(
             delimiter=table.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
@@ -98,18 +99,17 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
             widths = (
                 np.asarray(pc.binary_length(pc.ascii_trim_whitespace(c))) for c in block.columns
             )
-            is_comment = np.asarray(pc.starts_with(block[keys[0]], "# "))
+            is_comment = np.asarray(pc.match_substring_regex(block[keys[0]], "^#( |$)"))
             if len(rows := block.filter(np.asarray(sum(widths) > 0) & ~is_comment)):
-                yield {name: rows[key] for name, key in key_of.items()}
+                yield {name: rows[key_of[name]] for name in names}
     except pa.ArrowInvalid as error:
         if not ragged:
             raise InputError(f"no rows could be read under the header ({error})") from None
         row = ragged[0]
+        fields = f"{row.actual_columns} field{'s' * (row.actual_columns > 1)}"
         raise InputError(
-            f"{table.line_reading(row.text)} has "
-            f"{row.actual_columns} field{'s' * (row.actual_columns > 1)}, "
-            f"and the header has {row.expected_columns}. "
-            "Is the file truncated?"
+            f"{table.line_reading(row.text)} has {fields}, and the header has "
+            f"{row.expected_columns}. Is the file truncated?"
         ) from None
 
 

@@ -1,6 +1,7 @@
 """Draws with named axes: ArviZ's DataTree and InferenceData, and their netCDF files."""
 
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,61 +10,102 @@ import xarray as xr
 
 from closedform.validation.draws import Draws, hamiltonian_stats
 from closedform.validation.errors import InputError
-from closedform.validation.readers.arrays import read_mapping
+from closedform.validation.readers.arrays import (
+    needed_among,
+    read_mapping,
+    refuse_past_limit,
+    with_statistics,
+)
+from closedform.validation.readers.bookkeeping import Bookkeeping
 from closedform.validation.readers.names import Names
-from closedform.validation.settings import MOST_NUMBERS
+from closedform.validation.readers.request import Request
 
 
-def read_netcdf(path: Path, names: Names) -> Draws:
+def read_netcdf(path: Path, request: Request) -> Draws:
+    """Read a file from ArviZ 0.x or 1.x."""
     try:
-        with xr.open_datatree(path, engine="h5netcdf") as tree:
-            return read_tree(tree, names)
+        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
+            return read_tree(tree, request)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, RuntimeError) as error:
         raise InputError(f"this netCDF file is truncated or damaged ({error})") from None
 
 
-def read_tree(tree: Any, names: Names) -> Draws:
-    """Saved warm-up lives in other groups, so it is left out."""
+def read_tree(tree: Any, request: Request) -> Draws:
+    """Read a tree, a dataset or one variable. Saved warm-up is in other groups, and left out."""
+    names = request.names
     posterior, stats = getattr(tree, "posterior", tree), getattr(tree, "sample_stats", None)
     if isinstance(posterior, xr.DataArray):
-        posterior = posterior.to_dataset(name=posterior.name or next(iter(names.shapes)))
+        posterior = posterior.to_dataset(name=posterior.name or names.own[0])
     if not posterior.data_vars:
         raise InputError("it has no posterior group")
-    variables = {**(stats.data_vars if stats else {}), **posterior.data_vars}
-    names.refuse_weights(map(str, variables), lambda name: np.unique(variables[name]))
+    statistics = {} if stats is None else dict(stats.data_vars)
+    Bookkeeping.among(statistics, names).refuse_weights(statistics)
 
-    wanted = names.parameters(map(str, posterior.data_vars))
-    if sum(posterior[name].size for name in wanted) > MOST_NUMBERS:
-        raise InputError(f"it is past the limit of {MOST_NUMBERS:,} numbers")
-    arrays = {name: _chain_first(posterior[name]) for name in wanted}
-    draws = read_mapping(arrays, names, labelled=True)
-    if stats is not None:
-        known = hamiltonian_stats(stats.data_vars)
-        columns = {key: _chain_first(variable).ravel() for key, variable in known.items()}
-        draws = replace(draws, stats={k: v for k, v in columns.items() if len(v) == draws.size})
+    variables = {str(name): variable for name, variable in posterior.data_vars.items()}
+    needed = set(needed_among(list(variables), names))
+    refuse_past_limit(sum(variables[name].size for name in needed))
+    arrays: dict[str, Any] = {}
+    for name, variable in variables.items():
+        if name in needed and (names.wants(name) or _has_draws(variable)):
+            arrays |= {key: _by_chain(part) for key, part in _parts(name, variable, names).items()}
+        else:
+            arrays[name] = None
+    draws = read_mapping(arrays, replace(request, axes_are_known=True))
+
+    known = hamiltonian_stats({name: name for name in statistics if _has_draws(statistics[name])})
+    draws = with_statistics(draws, known, {k: _by_chain(statistics[k]) for k in known.values()})
     is_ensemble = posterior.attrs.get("inference_library") == "emcee"
     return _without_padding(replace(draws, kind="walkers" if is_ensemble else "chains"))
 
 
-def _chain_first(variable: xr.DataArray) -> Any:
-    if "sample" in variable.dims and "draw" in variable.coords:  # as az.extract returns them
-        variable = variable.unstack("sample")
-    if "draw" not in variable.dims:
-        raise InputError(f"{variable.name} has the dimensions {variable.dims}, and none is 'draw'")
-    if "chain" not in variable.dims:
-        variable = variable.expand_dims("chain")
-    return variable.transpose("chain", "draw", ...).to_numpy()
+def _has_draws(variable: xr.DataArray) -> bool:
+    return "draw" in variable.dims or ("draw" in variable.coords and variable["draw"].ndim == 1)
+
+
+def _parts(name: str, variable: xr.DataArray, names: Names) -> dict[str, xr.DataArray]:
+    """The variable whole, or by element if the user picked elements by their coordinates."""
+    if not _has_draws(variable):
+        raise InputError(f"{name} has the dimensions {variable.dims}, and none is 'draw'")
+    if not (sought := names.elements_sought(name)):
+        return {name: variable}
+    axes = [axis for axis in variable.dims if axis not in ("chain", *variable["draw"].dims)]
+    coordinates = product(*(map(str, variable[axis].to_numpy()) for axis in axes))
+    labels = [f"{name}[{', '.join(coordinate)}]" for coordinate in coordinates]
+    if not set(sought) <= set(labels):
+        return {name: variable}
+    indices = np.ndindex(*(variable.sizes[axis] for axis in axes))
+    return {
+        label: variable.isel(dict(zip(axes, index, strict=True)))
+        for label, index in zip(labels, indices, strict=True)
+    }
+
+
+def _by_chain(variable: xr.DataArray) -> Any:
+    """An array of shape (chain, draw, ...), or a list of chains."""
+    draw = variable["draw"].to_numpy()
+    if "draw" in variable.dims:
+        if "chain" not in variable.dims:
+            variable = variable.expand_dims("chain")
+        values = variable.transpose("chain", "draw", ...).to_numpy()
+        # Numbers that repeat come from runs put end to end, whose order must be kept.
+        is_shuffled = np.any(draw[1:] < draw[:-1]) and len(np.unique(draw)) == len(draw)
+        return values[:, np.argsort(draw)] if is_shuffled else values
+    # az.extract stacks both axes into one, and may keep any of its samples in any order.
+    chain = np.broadcast_to(variable.coords.get("chain", 0), draw.shape)
+    order = np.lexsort((draw, chain))
+    values = variable.transpose(*variable["draw"].dims, ...).to_numpy()[order]
+    return np.split(values, np.unique(chain[order], return_index=True)[1][1:])
 
 
 def _without_padding(draws: Draws) -> Draws:
     """xarray fills out the shorter chains with NaN in every parameter."""
+    if len(set(draws.lengths)) > 1:
+        return draws
     is_blank = np.logical_and.reduce([np.isnan(column) for column in draws.columns.values()])
     is_kept = np.logical_or.accumulate(~draws.rectangle(is_blank)[:, ::-1], axis=1)[:, ::-1]
     if is_kept.all() or not is_kept[:, -1].any() or not is_kept[:, 0].all():
         return draws
-    return replace(
-        draws.where(is_kept.ravel()),
-        notes=("Some chains end in NaN, which was read as padding after a shorter chain.",),
-    )
+    note = "Some chains end in NaN, which was read as padding after a shorter chain."
+    return replace(draws.where(is_kept.ravel()), notes=(*draws.notes, note))

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -13,88 +14,190 @@ from closedform.validation.errors import InputError, listed, unknown
 from closedform.validation.references import other_names_for_tau
 
 # theta[1,2] from JAGS and ArviZ, theta.1.2 from Stan, theta.1.2. from R, theta__0_1 from PyMC
-INDEXED = re.compile(r"(.+?)(?:\[([\d, ]+)\]|\.(\d+(?:\.+\d+)*)\.?|__(\d+(?:_\d+)*))")
-WEIGHTS = re.compile(r"\.?(log_?|importance_)?(weights?|wt)(__)?|logw|log_w", re.IGNORECASE)
+INDEXED = re.compile(
+    r"(.+?)(?:\[( *\d[\d, ]*)\]|\.(\d+(?:\.+\d+)*)\.?|__(\d+(?:_\d+)*))", flags=re.ASCII
+)
+BRACKETED = re.compile(r"(.+?)\[(.+)\]")  # This also matches a text label, as in beta[age].
+
+type Index = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Elements:
+    """What one column or array holds: the shape of one draw, and our labels in row-major order."""
+
+    shape: Shape
+    labels: list[str]
 
 
 class Names:
-    """The parameters to look for, under the names that `renames` gives any of them."""
+    """The parameters to look for.
+
+    Parameters
+    ----------
+    posterior
+        It gives our names and shapes.
+    renames
+        The source's name for any of our parameters, or for any one element such as `beta[0]`.
+    """
 
     def __init__(self, posterior: Posterior, renames: Mapping[str, str]) -> None:
-        self.shapes: dict[str, Shape] = dict(posterior.shapes)
-        self._forms_of_tau = ["tau", *others] if (others := other_names_for_tau(posterior)) else []
-        self.shapes |= dict.fromkeys(others, ())
-        for ours in renames:
-            if ours not in self.shapes:
-                raise unknown("parameter", ours, self.shapes)
-        if len(set(renames.values())) < len(renames):
+        other_forms = other_names_for_tau(posterior)
+        self.own = list(posterior.shapes)
+        self.shapes: dict[str, Shape] = dict(posterior.shapes) | dict.fromkeys(other_forms, ())
+        self._forms_of_tau = ["tau", *other_forms] if other_forms else []
+        self.renames = {self._our_spelling(ours): str(theirs) for ours, theirs in renames.items()}
+        taken = set(self.renames.values())
+        if len(taken) < len(self.renames):
             raise InputError("two parameters are given the same name in the draws")
-        self.renames = dict(renames)
-        as_they_are = [n for n in self.shapes if n not in renames and n not in renames.values()]
-        if any(form in renames for form in self._forms_of_tau):
+        as_they_are = [n for n in self.shapes if n not in self.renames and n not in taken]
+        if any(form in self.renames for form in self._forms_of_tau):
             as_they_are = [name for name in as_they_are if name not in self._forms_of_tau]
-        self._ours = {name: name for name in as_they_are} | {v: k for k, v in renames.items()}
+        self._ours = {name: name for name in as_they_are} | {v: k for k, v in self.renames.items()}
         self._folded = {theirs.casefold(): theirs for theirs in self._ours}
+        self._sought: dict[str, list[str]] = defaultdict(list)
+        for match in filter(None, map(BRACKETED.fullmatch, self._ours)):
+            self._sought[match[1]].append(match[0])
+
+    def _our_spelling(self, name: str) -> str:
+        """The parameter, or the label of the element, that the user means by `name`."""
+        if name in self.shapes:
+            return name
+        base, index = _split(name)
+        if base not in self.shapes or not BRACKETED.fullmatch(name):
+            raise unknown("parameter", name, self.shapes)
+        shape = self.shapes[base]
+        labels = element_labels(base, shape)
+        if len(index) != len(shape) or not all(np.less(index, shape)):
+            raise unknown("element", name, labels)
+        return labels[np.ravel_multi_index(index, shape)]
 
     def __str__(self) -> str:
         return " or ".join(map(repr, self._ours))
 
-    def wants(self, name: str) -> bool:
-        return name.casefold() in self._folded or _split(name)[0].casefold() in self._folded
+    @property
+    def are_positions(self) -> bool:
+        """Whether the user mapped parameters to places along an axis, as in `mu=0`."""
+        return bool(self.renames) and all(map(str.isdecimal, self.renames.values()))
 
-    def refuse_weights(self, given: Iterable[str], distinct: Callable[[str], Sized]) -> None:
-        """`distinct` gives the distinct values under a name. Equal weights are harmless."""
-        for name in given:
-            if WEIGHTS.fullmatch(name) and not self.wants(name) and len(distinct(name)) > 1:
-                raise InputError(
-                    f"{name!r} holds weights, and weighted draws cannot be checked. "
-                    "Resample them, keeping their order, or remove it if it is something else"
-                )
+    def wants(self, name: str) -> bool:
+        """Whether `name` could be one of our parameters, or an element of one."""
+        forms = (name, _split(name)[0], _before_brackets(name))
+        return any(form.casefold() in self._folded for form in forms)
+
+    def elements_sought(self, array: str) -> list[str]:
+        """The names that we look for which pick one element of `array`, as `b[0]` does of `b`."""
+        return self._sought.get(array, [])
+
+    def spare_forms(self, found: Collection[str]) -> list[str]:
+        """Of the forms of tau that were `found`, those that only restate the first."""
+        return [form for form in self._forms_of_tau if form in found][1:]
 
     def parameters(self, given: Iterable[str]) -> dict[str, str]:
-        """Our parameter for each of the `given` names that is one. Only one form of tau is kept."""
-        names = list(given)
+        """Our parameter for each of a model's variables that is one, with one form of tau only."""
+        if elements := [ours for ours in self.renames if ours not in self.shapes]:
+            raise InputError(f"only whole parameters can be renamed here, not {elements[0]}")
+        found = self._found(given)
+        spare = self.spare_forms(found.values())
+        return {name: ours for name, ours in found.items() if ours not in spare}
+
+    def labels(self, columns: Iterable[str], first_index: int | None = None) -> dict[str, str]:
+        """Our label for each column that holds an element, where indices start at `first_index`."""
+        matched = self._match(list(columns), first_index, are_arrays=False)
+        return {column: elements.labels[0] for column, elements in matched.items()}
+
+    def arrays(self, keys: Iterable[str]) -> dict[str, Elements]:
+        """What each array holds that is one of our parameters, or an element of one."""
+        return self._match(list(keys), None, are_arrays=True)
+
+    def _match(
+        self, given: list[str], first_index: int | None, are_arrays: bool
+    ) -> dict[str, Elements]:
+        groups = self._grouped(given)
+        found = self._found(groups)
+        spare = self.spare_forms(found.values())
+        matched: dict[str, Elements] = {}
+        # The other forms of tau go last, and everything else keeps the source's order.
+        rank = {form: place for place, form in enumerate(spare, start=1)}
+        for base, ours in sorted(found.items(), key=lambda pair: rank.get(pair[1], 0)):
+            free, group = self._free_elements(ours), groups[base]
+            if not free.labels or (ours in spare and len(group) > 1):
+                continue
+            if are_arrays and base in group:
+                matched[base] = free
+                continue
+            if free.shape == self.shapes.get(ours, ()):
+                labels = _by_index(ours, free.shape, group, first_index)
+            else:
+                labels = _in_order(ours, free.labels, group)
+            matched |= {name: Elements((), [label]) for name, label in labels.items()}
+        return matched
+
+    def _free_elements(self, ours: str) -> Elements:
+        """The elements of a parameter that the user has not mapped one by one."""
+        shape = self.shapes.get(ours, ())
+        labels = element_labels(ours, shape)
+        free = [label for label in labels if label == ours or label not in self.renames]
+        return Elements(shape if free == labels else (len(free),), free)
+
+    def _grouped(self, given: list[str]) -> dict[str, dict[str, Index]]:
+        """The index of each name, by the variable that it is an element of."""
+        groups: dict[str, dict[str, Index]] = defaultdict(dict)
+        with_text_labels: dict[str, list[str]] = defaultdict(list)
+        for name in given:
+            is_whole = name.casefold() in self._folded
+            base, index = (name, ()) if is_whole else _split(name)
+            groups[base][name] = index
+            if not is_whole and not index and (vector := _before_brackets(name)) != name:
+                with_text_labels[vector].append(name)
+        for base, names in with_text_labels.items():
+            if base not in groups and base in self._ours:
+                free = self._free_elements(self._ours[base]).labels
+                if len(names) == len(free) > 1:
+                    raise InputError(
+                        f"the labels of {listed(names, 4)} do not give their order. Map each, as "
+                        f"in --var '{free[0]}={names[0]}' (names={{{free[0]!r}: {names[0]!r}}})"
+                    )
+        return groups
+
+    def _found(self, given: Iterable[str]) -> dict[str, str]:
+        """Our parameter or element for each name that is one. An exact match of case wins."""
+        names = dict.fromkeys(given)
         found = {}
         for name in names:
             theirs = name if name in self._ours else self._folded.get(name.casefold())
             if theirs == name or (theirs and theirs not in names):
                 found[name] = self._ours[theirs]
+        distinct = set(found.values())
         for ours, theirs in self.renames.items():
-            if ours not in found.values():
+            if ours not in distinct:
                 raise InputError(f"there is no {theirs!r} to use as {ours}, only {listed(names)}")
         if not found:
             raise InputError(
                 f"nothing is named {self}, only {listed(names) or 'nothing'}. "
                 "Rename a parameter with --var (names= in Python)"
             )
-        if len(set(found.values())) < len(found):
+        if len(distinct) < len(found):
             raise InputError(
                 f"the names {listed(found)} are too alike. Choose among them with --var"
             )
-        spare = [form for form in self._forms_of_tau if form in found.values()][1:]
-        return {name: ours for name, ours in found.items() if ours not in spare}
-
-    def labels(self, columns: Iterable[str], first_index: int | None = None) -> dict[str, str]:
-        """Our label for each column that holds an element, where indices start at `first_index`."""
-        groups: dict[str, dict[str, tuple[int, ...]]] = defaultdict(dict)
-        for column in columns:
-            base, index = (column, ()) if column.casefold() in self._folded else _split(column)
-            groups[base][column] = index
-        labels: dict[str, str] = {}
-        for base, ours in self.parameters(groups).items():
-            labels |= _elements(ours, self.shapes[ours], groups[base], first_index)
-        return labels
+        return found
 
 
-def _split(name: str) -> tuple[str, tuple[int, ...]]:
+def _split(name: str) -> tuple[str, Index]:
     if match := INDEXED.fullmatch(name):
         return match[1], tuple(map(int, re.findall(r"\d+", match[2] or match[3] or match[4])))
     return name, ()
 
 
-def _elements(
-    name: str, shape: Shape, indices: Mapping[str, tuple[int, ...]], first: int | None
+def _before_brackets(name: str) -> str:
+    return match[1] if (match := BRACKETED.fullmatch(name)) else name
+
+
+def _by_index(
+    name: str, shape: Shape, indices: Mapping[str, Index], first: int | None
 ) -> dict[str, str]:
+    """Our label for each column, from its index."""
     if prod(shape) == 1 and len(indices) == 1:
         return dict.fromkeys(indices, name)
     misfit = InputError(f"the columns {listed(indices, 4)} do not fit {name}, of shape {shape}")
@@ -114,3 +217,13 @@ def _elements(
     labels = element_labels(name, shape)
     rows = np.ravel_multi_index(tuple((table - first).T), shape)
     return {column: labels[row] for column, row in zip(indices, rows, strict=True)}
+
+
+def _in_order(name: str, free: list[str], indices: Mapping[str, Index]) -> dict[str, str]:
+    """Fill the places that the user's mapping left, as slopes do after an intercept."""
+    if len(indices) != len(free):
+        raise InputError(
+            f"{listed(indices, 4)} do not fit what is left of {name}, which is {listed(free, 4)}. "
+            "Map each element with --var (names= in Python)"
+        )
+    return dict(zip(sorted(indices, key=indices.__getitem__), free, strict=True))

@@ -1,133 +1,132 @@
-"""Draws in tables with one row a draw: CSV files and DataFrames."""
+"""Draws in tables: one row a draw, chains side by side, or one row for each value."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from closedform.analytic.arrays import Array
-from closedform.validation.draws import Draws
-from closedform.validation.errors import InputError
+from closedform.validation.draws import FLAGS, Draws
+from closedform.validation.errors import InputError, listed
+from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
 from closedform.validation.readers.columns import read_columns
-from closedform.validation.readers.names import WEIGHTS, Names
+from closedform.validation.readers.names import Names
+from closedform.validation.readers.ordering import arranged
 from closedform.validation.readers.text import TextTable, refuse_cut_number
 
-CHAIN = re.compile(r"\.?(chains?|walker)([_ .]?(id|no|number)|__)?", re.IGNORECASE)
-ITERATION = re.compile(r"\.?(iter|iteration|draw|step)(__)?", re.IGNORECASE)
-WARM_UP = re.compile(r"\.?(is_|in_)?(warm[-_]?up|tune|tuning|burn[-_]?in)(__)?", re.IGNORECASE)
-OF_ONE_CHAIN = re.compile(r"(?:X|chain[:._]?)?(\d+)\.(.+)", re.IGNORECASE)  # R's X1.mu, X2.mu
-YES, NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0", "", "nan")
-STAN_STATISTICS = {"divergent__": "diverging", "energy__": "energy", "treedepth__": "depth"}
-
-type Read = Callable[[Sequence[str], Sequence[str]], dict[str, Any]]
-"""Gives the numeric columns as float arrays, and the categorical ones as Series."""
+OF_ONE_CHAIN = re.compile(r"(?:X|chain[:._]?)?(\d+)\.(\D.*)", re.IGNORECASE)  # R's X1.mu, X2.mu
+PARAMETER = re.compile(r"\.?(parameter|param|variable|name|term)", re.IGNORECASE)
+VALUE = re.compile(r"\.?value", re.IGNORECASE)
 
 
-def find_table(path: Path, names: Names) -> TextTable:
-    def is_wanted(cell: str) -> bool:
-        wide = OF_ONE_CHAIN.fullmatch(cell)
-        return names.wants(cell) or bool(wide and names.wants(wide[2]))
+@dataclass(frozen=True)
+class Table:
+    """A table whose columns are read only when they are asked for."""
 
-    return TextTable.find(path, is_wanted, f"{names} (rename one with --var)")
+    header: Sequence[str]
+    read: Callable[[Sequence[str], Sequence[str]], dict[str, Any]]
+    """Gives the first list of columns as float arrays, and the second as they are stored."""
+
+    @classmethod
+    def of_text(cls, text: TextTable) -> Self:
+        """The table in a text file."""
+        refuse_cut_number(text.path, text.separator)
+        return cls(text.names, partial(read_columns, text))
 
 
-def read_csv(table: TextTable, names: Names, first_index: int | None = None) -> Draws:
-    refuse_cut_number(table.path, table.separator)
-    return _from_table(table.names, partial(read_columns, table), names, first_index)
+def is_heading(cell: str, names: Names) -> bool:
+    """Whether a cell shows that its line is the header of a table of draws."""
+    of_one_chain = OF_ONE_CHAIN.fullmatch(cell)
+    return names.wants(cell) or bool(of_one_chain and names.wants(of_one_chain[2]))
 
 
-def read_frame(frame: pd.DataFrame, names: Names) -> Draws:
-    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
-        frame = frame.reset_index(levels)
-    frame = frame.rename(columns=str)
-    if frame.columns.has_duplicates:
-        raise InputError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    if frame.empty:
-        raise InputError("the DataFrame is empty")
+def long_columns(header: Sequence[str]) -> tuple[str, str] | None:
+    """The columns of a long table that hold the parameter and its value, if there are both."""
+    parameter = next(filter(PARAMETER.fullmatch, header), None)
+    value = next(filter(VALUE.fullmatch, header), None)
+    return (parameter, value) if parameter and value else None
 
-    def read(numeric: Sequence[str], categorical: Sequence[str]) -> dict[str, Any]:
-        columns: dict[str, Any] = {name: frame[name] for name in categorical}
-        for name in numeric:
-            try:
-                columns[name] = frame[name].to_numpy(dtype=float)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"column {name!r} is not all numbers: {error}") from None
+
+def read_table(table: Table, names: Names, first_index: int | None = None) -> Draws:
+    """Read a table in any of the three layouts, where indices start at `first_index`."""
+    if not any(map(names.wants, table.header)):
+        if any(map(OF_ONE_CHAIN.fullmatch, table.header)):
+            table = _stacked(table)
+        elif columns := long_columns(table.header):
+            table = _widened(table, *columns, names)
+
+    labels = names.labels(table.header, first_index)
+    roles = Bookkeeping.among(table.header, names)
+    measured = [name for ours, name in roles.statistics.items() if ours not in FLAGS]
+    as_stored = [name for name in roles.everything if name not in measured]
+    values = table.read([*labels, *measured], as_stored)
+    roles.refuse_weights(values)
+    rows = Draws(
+        {label: values[name] for name, label in labels.items()},
+        (len(values[next(iter(labels))]),),
+        {ours: as_statistic(ours, name, values[name]) for ours, name in roles.statistics.items()},
+        unread=unread(table.header, labels),
+    )
+    return arranged(rows, roles, values)
+
+
+def _stacked(table: Table) -> Table:
+    """Put chains that are side by side one under another, with a column `.chain`."""
+    headings: dict[int, dict[str, str]] = defaultdict(dict)
+    for match in filter(None, map(OF_ONE_CHAIN.fullmatch, table.header)):
+        headings[int(match[1])][match[2]] = match[0]
+    chains = [headings[number] for number in sorted(headings)]
+
+    def across_chains(variables: Sequence[str]) -> list[str]:
+        if uneven := [name for name in variables if any(name not in chain for chain in chains)]:
+            raise InputError(f"its chains do not all have {listed(uneven)}")
+        return [chain[name] for name in variables for chain in chains]
+
+    def read(numeric: Sequence[str], as_stored: Sequence[str]) -> dict[str, Any]:
+        as_stored = [name for name in as_stored if name != ".chain"]
+        values = table.read(across_chains(numeric), across_chains(as_stored))
+        length = len(next(iter(values.values())))
+        columns = {".chain": np.repeat(np.arange(len(chains)), length)}
+        for name in (*numeric, *as_stored):
+            columns[name] = np.concatenate([np.asarray(values[chain[name]]) for chain in chains])
         return columns
 
-    return _from_table(list(frame.columns), read, names)
+    return Table(list(dict.fromkeys([".chain", *(n for chain in chains for n in chain)])), read)
 
 
-def _from_table(
-    header: Sequence[str], read: Read, names: Names, first_index: int | None = None
-) -> Draws:
-    if not any(map(names.wants, header)) and any(map(OF_ONE_CHAIN.fullmatch, header)):
-        return _from_chains_side_by_side(header, read, names)
-    step, chain, warm_up, weights = (
-        next((name for name in header if pattern.fullmatch(name) and not names.wants(name)), "")
-        for pattern in (ITERATION, CHAIN, WARM_UP, WEIGHTS)
-    )
-    labels = names.labels(header, first_index)
-    stats = {name: ours for name, ours in STAN_STATISTICS.items() if name in header}
-    table = read(
-        [*labels, *stats, *filter(None, [step])], [*filter(None, [chain, warm_up, weights])]
-    )
-    names.refuse_weights([weights], lambda name: table[name].unique())
+def _widened(table: Table, parameter: str, value: str, names: Names) -> Table:
+    """Give each parameter of a long table a column of its own."""
+    roles = Bookkeeping.among(table.header, names)
+    measured = [name for ours, name in roles.statistics.items() if ours not in FLAGS]
+    keys = roles.everything
+    others = [name for name in keys if name not in measured]
+    long = pd.DataFrame(table.read([value, *measured], [parameter, *others]))
+    long[parameter] = long[parameter].astype(str)
 
-    size = len(table[next(iter(labels))])
-    rows, lengths = _chains_in_order(table.get(chain), table.get(step), size)
-    draws = Draws(
-        {label: table[name][rows] for name, label in labels.items()},
-        lengths,
-        {ours: table[name][rows] for name, ours in stats.items()},
-        kind="walkers" if "walker" in chain.lower() else "chains",
-    )
-    if warm_up and (is_warm_up := _is_marked(warm_up, table[warm_up])[rows]).any():
-        note = f"The rows that {warm_up!r} marks as warm-up were dropped."
-        return replace(draws.where(~is_warm_up), notes=(note,))
-    return draws
+    def read(numeric: Sequence[str], as_stored: Sequence[str]) -> dict[str, Any]:
+        variables = [name for name in (*numeric, *as_stored) if name not in keys]
+        rows = long[long[parameter].isin(variables)]
+        # Where the labels do not tell draws apart, each parameter's nth row is the nth draw.
+        repeat = rows.groupby([parameter, *keys], dropna=False, observed=True).cumcount()
+        if roles.chains and roles.iterations and repeat.any():
+            twice = rows[parameter][repeat > 0].iloc[0]
+            raise InputError(f"{twice} has two rows for one chain and iteration")
+        by_draw = rows.groupby([*keys, repeat], dropna=False, observed=True, sort=False)
+        draw = by_draw.ngroup().to_numpy()
+        first_rows = np.unique(draw, return_index=True)[1]
+        columns: dict[str, Any] = {name: rows[name].array[first_rows] for name in keys}
+        values = rows[value].to_numpy()
+        for name, places in rows.groupby(parameter).indices.items():
+            if len(places) < len(first_rows):
+                raise InputError(
+                    f"{name} has {len(places):,} of the {len(first_rows):,} draws. "
+                    "Is the table truncated?"
+                )
+            columns[str(name)] = values[places[np.argsort(draw[places])]]
+        return columns
 
-
-def _is_marked(name: str, column: Any) -> Array:
-    """Which rows say yes. One number in every row, such as 1000, is a setting and marks none."""
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
-    words = [str(cell).strip().lower().removesuffix(".0") for cell in cells]
-    if len(words) > 1 and (unclear := [word for word in words if word not in (*YES, *NO)]):
-        raise InputError(f"column {name!r} has {unclear[0]!r}, where true or false should be")
-    return np.isin(words, YES)[codes]
-
-
-def _chains_in_order(
-    chains: Any, steps: Array | None, size: int
-) -> tuple[Array | slice, tuple[int, ...]]:
-    """The order that puts the chains end to end, and their lengths."""
-    if chains is not None:
-        chain = pd.factorize(chains, use_na_sentinel=False)[0]
-    elif steps is not None and np.mean(restarts := np.diff(steps, prepend=steps[0]) < 0) < 0.1:
-        chain = np.cumsum(restarts)
-    else:
-        chain = np.zeros(size, dtype=int)
-    lengths, changes = tuple(np.bincount(chain).tolist()), np.diff(chain)
-    if np.all(changes >= 0) and (steps is None or np.all((np.diff(steps) >= 0) | (changes > 0))):
-        return slice(None), lengths
-    return np.lexsort((chain,) if steps is None else (steps, chain)), lengths
-
-
-def _from_chains_side_by_side(header: Sequence[str], read: Read, names: Names) -> Draws:
-    headings: dict[str, dict[str, str]] = {}
-    for match in filter(None, map(OF_ONE_CHAIN.fullmatch, header)):
-        headings.setdefault(match[1], {})[match[2]] = match[0]
-    chains = [
-        {label: one[name] for name, label in names.labels(one).items()} for one in headings.values()
-    ]
-    if any(chain.keys() != chains[0].keys() for chain in chains):
-        raise InputError("its chains do not all have the same parameters")
-    table = read([heading for chain in chains for heading in chain.values()], [])
-    columns = {
-        label: np.concatenate([table[chain[label]] for chain in chains]) for label in chains[0]
-    }
-    return Draws(columns, (len(next(iter(table.values()))),) * len(chains))
+    return Table([*keys, *long[parameter].dropna().unique()], read)

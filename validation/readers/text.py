@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -54,33 +54,32 @@ class TextTable:
         """The header is the last line before the numbers that names a wanted column."""
         numbered = enumerate(lines_of(path), start=1)
         content = ((n, line) for n, line in numbered if not is_blank_or_comment(line))
-        lines = list(islice(content, LINES_SEARCHED))
-        if not lines:
+        if not (lines := list(islice(content, LINES_SEARCHED))):
             raise InputError("the file is empty")
+        start, first = lines[0]
+        if start > 1 and all(map(NUMBER.fullmatch, re.findall(r"[^\s,;]+", first))):
+            # numpy.savetxt writes its header as the last comment above the numbers.
+            lines.insert(0, (start - 1, next(islice(lines_of(path), start - 2, None)).lstrip("# ")))
         table = None
-        for (number, line), (_, following) in zip(lines, [*lines[1:], (0, "")], strict=True):
+        for (number, line), (_, following) in pairwise([*lines, (0, "")]):
             if table and any(map(NUMBER.fullmatch, _cells(line, table.separator))):
                 break
-            for separator in SEPARATORS:
-                names = _cells(line, separator)
-                if any(map(is_wanted, names)):
-                    # R's write.table has no heading over its row names.
-                    has_row_names = len(_cells(following, separator)) == len(names) + 1
-                    has_row_names &= following.startswith('"')
-                    table = cls(path, number, separator, [""] * has_row_names + names)
-                    break
+            separator = max(SEPARATORS, key=lambda s: sum(map(is_wanted, _cells(line, s))))
+            if any(map(is_wanted, names := _cells(line, separator))):
+                # R's write.table has no heading over its row names.
+                has_row_names = len(_cells(following, separator)) == len(names) + 1
+                has_row_names &= following.startswith('"')
+                table = cls(path, number, separator, [""] * has_row_names + names)
         if table is None:
-            first = max((_cells(lines[0][1], separator) for separator in SEPARATORS[:-1]), key=len)
-            found = listed(repr(name[:30]) for name in first)
+            cells = max((_cells(lines[0][1], separator) for separator in SEPARATORS[:-1]), key=len)
+            found = listed(repr(name[:30]) for name in cells)
             raise InputError(f"no column is named {wanted}. The first row has {found}")
         return table
 
     def line_of(self, name: str, cell: str) -> str:
-        index = self.names.index(name)
-
         def holds_it(line: str) -> bool:
-            cells = _cells(line, self.separator) if line.strip() else []
-            return any(cells) and cells[index : index + 1] == [cell]
+            cells = _cells(line, self.separator)
+            return any(cells) and (name, cell) in zip(self.names, cells, strict=False)
 
         return self._line_with(holds_it)
 

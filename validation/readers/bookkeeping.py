@@ -1,0 +1,134 @@
+"""What samplers store beside the draws: chains, iterations, warm-up, weights and statistics."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from closedform.analytic.arrays import Array
+from closedform.validation.draws import FLAGS, STATISTICS
+from closedform.validation.errors import InputError
+from closedform.validation.readers.names import Names
+
+CHAIN = re.compile(r"\.?(chains?|walker)([_ .]?(id|no|number)|__)?", re.IGNORECASE)
+ITERATION = re.compile(r"\.?(iter|iteration|draw|step)(__)?", re.IGNORECASE)
+WARM_UP = re.compile(r"\.?(is_|in_)?(warm[-_]?up|tune|tuning|burn[-_]?in)(__)?", re.IGNORECASE)
+WEIGHTS = re.compile(
+    r"\.?((log_?|importance_)?weights?|(log_?|importance_)wt)(__)?|logw|log_w", re.IGNORECASE
+)
+ROW_NAMES = re.compile(r"|index|row|row\.?names?|sample|Unnamed: \d+|\.\.\.1")
+OTHER_STATISTICS = re.compile(
+    r".*__|lp|lprior|deviance|log_?(p|prob|density|prior|lik|likelihood|posterior|joint)"
+    r"|(nom_)?step_?size(_bar)?|(n|num)_(steps|leapfrog)|accept(ed|_stat|_prob|ance_rate)?"
+    r"|is_accept|potential_energy|(max_)?(hamiltonian_)?energy_error",
+    re.IGNORECASE,
+)
+NEVER_PARAMETERS = (CHAIN, ITERATION, WARM_UP, WEIGHTS, ROW_NAMES, OTHER_STATISTICS)
+TRUE_WORDS = ("true", "t", "yes", "y")
+FALSE_WORDS = ("false", "f", "no", "n", "", "nan", "na", "<na>", "none")
+
+
+@dataclass(frozen=True)
+class Bookkeeping:
+    """The names in a source that have a role, and are none of our parameters."""
+
+    chains: list[str]
+    iterations: list[str]
+    warm_up: list[str]
+    weights: list[str]
+    statistics: dict[str, str]
+    """The source's name for each of our statistics."""
+
+    @classmethod
+    def among(cls, given: Iterable[str], names: Names) -> Self:
+        """Find the roles among the names that a source has `given`."""
+        others = [name for name in given if not names.wants(name)]
+
+        def matching(pattern: re.Pattern[str]) -> list[str]:
+            return list(filter(pattern.fullmatch, others))
+
+        return cls(
+            matching(CHAIN)[:1],
+            matching(ITERATION),
+            matching(WARM_UP)[:1],
+            matching(WEIGHTS),
+            _statistics_among(others),
+        )
+
+    @property
+    def row_labels(self) -> list[str]:
+        """The columns that say where each row belongs."""
+        return [*self.chains, *self.iterations, *self.warm_up]
+
+    @property
+    def everything(self) -> list[str]:
+        """All the names that have a role."""
+        return [*self.row_labels, *self.weights, *self.statistics.values()]
+
+    def refuse_weights(self, values: Mapping[str, Any]) -> None:
+        """Raise an error if the draws have weights. Equal weights are harmless."""
+        for name in self.weights:
+            weights = values[name]
+            if isinstance(weights, list | tuple) and weights:
+                weights = np.hstack(weights)
+            if len(pd.unique(np.ravel(weights))) > 1:
+                raise InputError(
+                    f"{name!r} holds weights, and weighted draws cannot be checked. "
+                    "Resample them, keeping their order, or remove it if it is something else"
+                )
+
+
+def statistic_named(name: str) -> str | None:
+    """Our name for a sampler's statistic, if it is one that we report."""
+    return STATISTICS.get(name.casefold().strip("._"))
+
+
+def _statistics_among(given: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    # Stan's own spelling goes last, so that energy__ wins over a variable named energy.
+    for name in sorted(given, key=lambda name: name.endswith("__")):
+        if ours := statistic_named(name):
+            found[ours] = name
+    if "diverging" in found:
+        return found
+    # With no other sign of a Hamiltonian sampler, these plain words are a model's variables.
+    return {ours: name for ours, name in found.items() if name.lower() not in ("energy", "depth")}
+
+
+def unread(given: Iterable[str], read: Collection[str]) -> tuple[str, ...]:
+    """The names that were not `read`, leaving out a sampler's bookkeeping."""
+    others = [name for name in given if name not in read]
+    statistics = _statistics_among(others).values()
+    return tuple(
+        name
+        for name in others
+        if name not in statistics and not any(p.fullmatch(name) for p in NEVER_PARAMETERS)
+    )
+
+
+def as_statistic(ours: str, name: str, column: Any) -> Array:
+    """One of our statistics, from the source's column `name`."""
+    if ours in FLAGS:
+        return as_flags(name, column)
+    try:
+        return np.asarray(column, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers only: {error}") from None
+
+
+def as_flags(name: str, column: Any) -> Array:
+    """Which rows say yes, as a Boolean, as 1, or in a word."""
+    codes, cells = pd.factorize(pd.Series(column), use_na_sentinel=False)
+    return np.array([_says_yes(name, str(cell)) for cell in cells], dtype=bool)[codes]
+
+
+def _says_yes(name: str, cell: str) -> bool:
+    word = cell.strip().lower()
+    if word in TRUE_WORDS or word in FALSE_WORDS:
+        return word in TRUE_WORDS
+    if number := re.fullmatch(r"([01])([.,]0*)?(e\+?0+)?", word):
+        return number[1] == "1"
+    raise InputError(f"column {name!r} has {word[:40]!r}, where true or false should be")

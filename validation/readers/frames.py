@@ -1,0 +1,74 @@
+"""Draws in data frames: those of pandas, anything with Arrow's interface, and Parquet files."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from closedform.validation.draws import Draws
+from closedform.validation.errors import InputError
+from closedform.validation.readers.request import Request
+from closedform.validation.readers.tables import Table, read_table
+from closedform.validation.settings import check_size
+
+
+def is_frame(source: Any) -> bool:
+    """Whether `source` is a table from pandas, polars, pyarrow or the like."""
+    is_arrow = hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns")
+    return is_arrow or isinstance(source, pd.DataFrame)
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    """Any frame as one of pandas, with text for headings and its named index as columns."""
+    if not isinstance(frame, pd.DataFrame):
+        frame = pa.table(frame).to_pandas()
+    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    renamed: pd.DataFrame = frame.rename(columns=str).reset_index(drop=True)
+    return renamed
+
+
+def read_frame(source: Any, request: Request) -> Draws:
+    """Read a frame in memory."""
+    frame = as_pandas(source)
+    return read_table(_table(list(frame.columns), len(frame), lambda _: frame), request.names)
+
+
+def read_parquet(path: Path, request: Request) -> Draws:
+    """Read only the columns of a Parquet file that are needed."""
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path) as file:
+
+            def load(columns: list[str]) -> Any:
+                check_size(file.metadata.num_rows, len(columns))
+                return file.read(columns).to_pandas(ignore_metadata=True)
+
+            table = _table(file.schema_arrow.names, file.metadata.num_rows, load)
+            return read_table(table, request.names)
+    except pa.ArrowException as error:
+        raise InputError(f"this Parquet file is truncated or damaged ({error})") from None
+
+
+def _table(header: list[str], length: int, load: Callable[[list[str]], pd.DataFrame]) -> Table:
+    headings = pd.Index(header)
+    if headings.has_duplicates:
+        raise InputError(f"two columns are named {headings[headings.duplicated()][0]!r}")
+    if not length:
+        raise InputError("the table is empty")
+
+    def read(numeric: Sequence[str], as_stored: Sequence[str]) -> dict[str, Any]:
+        frame = load([*numeric, *as_stored])
+        columns: dict[str, Any] = {name: frame[name].array for name in as_stored}
+        for name in numeric:
+            try:
+                columns[name] = frame[name].to_numpy(dtype=float, na_value=np.nan)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"column {name!r} is not all numbers: {error}") from None
+        return columns
+
+    return Table(header, read)
