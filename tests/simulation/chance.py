@@ -1,0 +1,25 @@
+"""Seeds and random choices."""
+
+import zlib
+
+import numpy as np
+
+
+def stream(*labels):
+    """A generator that depends on its labels alone, so that nobody chooses a seed."""
+    return np.random.default_rng([zlib.crc32(str(label).encode()) for label in labels])
+
+
+def pick(rng, weights):
+    """One key of a dictionary, with a chance in proportion to its value."""
+    chances = np.array(list(weights.values()), dtype=float)
+    return list(weights)[rng.choice(len(weights), p=chances / chances.sum())]
+
+
+def log_uniform(rng, low, high, size=None):
+    return np.exp(rng.uniform(np.log(low), np.log(high), size))
+
+
+def log_uniform_count(rng, low, high):
+    """A whole number from low to high, both included."""
+    return int(log_uniform(rng, low, high + 1))
