@@ -1,10 +1,18 @@
 """Users' own PyMC models."""
 
+import sys
+from types import ModuleType
+
 import numpy as np
 import pymc as pm
+import pymc.dims as pmd
+import pytensor
 import pytest
+from conftest import python
+from test_docs import NEW_FAMILY, blocks
 
 import closedform as cf
+from closedform.analytic import FAMILIES
 from closedform.testing import assert_model
 
 CASE = cf.load_case("cavendish")
@@ -88,6 +96,69 @@ def test_a_scalar_stands_for_a_single_group():
         pm.Binomial("k", 12, pm.Beta("p", 2, 3), observed=7)
     case = cf.Case("beta-binomial", {"a0": 2, "b0": 3}, {"successes": 7, "trials": 12})
     assert cf.audit(model, case).verdict == "pass"
+
+
+@pytest.mark.parametrize("name", ["sigma", "sigma2", "tau"])
+def test_a_name_alone_does_not_make_a_parameter_a_form_of_the_precision(name, monkeypatch):
+    family = f"renamed-{name}"
+    monkeypatch.setitem(FAMILIES, family, "")
+    for language, file, text in blocks(NEW_FAMILY):
+        if language == "python":
+            module = ModuleType(f"closedform.{file.partition('/')[0]}.renamed_{name}")
+            monkeypatch.setitem(sys.modules, module.__name__, module)
+            text = text.replace('role="rate"', "role='rate'").replace('"rate"', f'"{name}"')
+            exec(text.replace("GammaExponential", f"Renamed{name.title()}"), vars(module))
+    waits = [2.3, 0.4, 5.1]
+    case = cf.Case(family, {"a0": 1.5, "b0": 0.7}, {"waits": waits})
+    for shape, verdict in [(1.5, "pass"), (1.6, "fail")]:
+        with pm.Model() as model:
+            pm.Exponential("waits", pm.Gamma(name, shape, 0.7), observed=waits)
+        assert cf.audit(model, case).verdict == verdict
+
+
+def schools_with_named_axes(prior_sd=5):
+    data = cf.load_case("eight-schools").data
+    with pm.Model(coords={"school": range(8)}) as model:
+        mu, tau = pmd.Normal("mu", 0, prior_sd), pmd.HalfCauchy("tau", 5)
+        theta = pmd.Deterministic("theta", mu + tau * pmd.Normal("z", dims="school"))
+        sigma, y = (pmd.Data(name, data[name], dims="school") for name in ("sigma", "y"))
+        pmd.Normal("observed", theta, sigma, observed=y)
+    return model
+
+
+def test_a_model_with_named_axes(seed):
+    """The right model has a false-alarm rate of 0.001."""
+    result = cf.run("eight-schools", model=schools_with_named_axes(), draws=1000, seed=seed)
+    assert result.audit.verdict == "pass"
+    assert result.tests
+    assert result.verdict != "fail"  # a few divergences may make it inconclusive
+    assert cf.audit(schools_with_named_axes(5.001), "eight-schools").verdict == "fail"
+
+
+def in_float32(**options):
+    with pytensor.config.change_flags(floatX="float32"):
+        return normal_gamma(**options)
+
+
+def test_a_float32_model_is_held_to_its_own_rounding(seed):
+    """The right model has a false-alarm rate of 0.001."""
+    assert cf.run(CASE, model=in_float32(), draws=1000, seed=seed).verdict == "pass"
+    assert cf.audit(in_float32(b0=5.0), CASE).cause.key == "rate-as-scale"
+    assert cf.audit(in_float32(a0=3.3, b0=0.3), CASE).cause.key == "wrong-term"
+
+
+def test_a_float32_model_is_refused_where_its_rounding_would_hide_errors():
+    many = np.tile(Y, 1000)
+    with pytest.raises(cf.InputError, match="float32"):
+        cf.audit(in_float32(y=many), cf.Case("normal-gamma", PRIOR, {"y": many}))
+
+
+def test_floatx_does_not_change_a_familys_own_model(monkeypatch, seed):
+    call = f"cf.run('small-n', sampler, draws=200, seed={seed}).tests"
+    code = f"import closedform as cf\nprint([{call} for sampler in ('nuts', 'metropolis')])"
+    here = [cf.run("small-n", name, draws=200, seed=seed).tests for name in ("nuts", "metropolis")]
+    monkeypatch.setenv("PYTENSOR_FLAGS", "floatX=float32")
+    assert python(code) == str(here)
 
 
 def test_names():

@@ -1,10 +1,15 @@
 """Each calibration that should pass has a false-alarm rate of 0.001."""
 
+import cloudpickle
 import numpy as np
 import pymc as pm
+import pymc.dims as pmd
+import pytensor
 import pytest
+from scipy import stats
 
 import closedform as cf
+from closedform.validation.calibration.simulator import simulator_of
 from closedform.validation.gallery import metropolis
 from closedform.validation.sampling import nuts
 
@@ -96,11 +101,123 @@ def test_only_the_log_likelihood_exposes_a_sampler_that_returns_the_prior(seed):
     assert result.verdict != "pass"
 
 
+def equal_arrays():
+    with pm.Model() as model:
+        pm.Normal("first", pm.Normal("a"), observed=np.zeros(15))
+        pm.Normal("second", pm.Normal("b"), observed=np.zeros(15))
+    return model, lambda a, b, y: stats.norm.logpdf(np.r_[a, b, y[0] - a, y[1] - b])
+
+
+def data_equal_to_a_priors_mean():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("a", np.zeros(15)) + pm.Normal("b"), observed=np.zeros(15))
+    return model, lambda a, b, y: stats.norm.logpdf(np.r_[a, b, y[0] - a - b])
+
+
+def data_that_are_also_a_predictor():
+    x = np.linspace(-1, 2, 15)
+    with pm.Model() as model:
+        data = pm.Data("x", x)
+        pm.Normal("first", pm.Normal("a"), observed=data)
+        pm.Normal("second", pm.Normal("b") * data, observed=data)
+    return model, lambda a, b, y: stats.norm.logpdf(np.r_[a, b, y[0] - a, y[1] - b * x])
+
+
+def an_observed_variable_as_a_predictor():
+    with pm.Model() as model:
+        first = pm.Normal("first", pm.Normal("a"), observed=np.zeros(15))
+        pm.Normal("second", pm.Normal("b") * first, observed=np.zeros(15))
+    return model, lambda a, b, y: stats.norm.logpdf(np.r_[a, b, y[0] - a, y[1] - b * y[0]])
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        equal_arrays,
+        data_equal_to_a_priors_mean,
+        data_that_are_also_a_predictor,
+        an_observed_variable_as_a_predictor,
+    ],
+)
+def test_simulated_data_replace_the_observed_values_and_nothing_else(build, rng):
+    model, terms = build()
+    simulator = simulator_of(cloudpickle.dumps(model))
+    truth, _ = simulator.data_set(rng)
+    data = rng.normal(size=(len(model.observed_RVs), 15))
+    coordinates, packed = simulator.density.coordinates, simulator.density.pack(list(data))
+    (density,) = coordinates.log_density(coordinates.unconstrain(truth, packed), packed)
+    assert density == pytest.approx(terms(truth["a"][0], truth["b"][0], data).sum())
+
+
+def ordered_means(size=2):
+    with pm.Model() as model:
+        mu = pm.Normal("mu", 0, 2, shape=size, transform=pm.distributions.transforms.ordered)
+        pm.Normal("y", mu, observed=np.zeros((3, size)))
+    return model
+
+
+def with_named_axes():
+    with pm.Model(coords={"group": range(3), "row": range(4)}) as model:
+        effect = pmd.ZeroSumNormal("effect", core_dims="group")
+        mean = effect + pmd.Normal("slope") * pmd.Data("x", np.arange(4.0), dims="row")
+        y = pmd.as_xtensor(np.zeros((4, 3)), dims=("row", "group"))
+        pmd.Normal("y", mean, pmd.LogNormal("scale", 0, 0.3), observed=y, dims=("group", "row"))
+    return model
+
+
+def in_float32():
+    with pytensor.config.change_flags(floatX="float32"):
+        return robust_regression()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [lambda: equal_arrays()[0], ordered_means, with_named_axes, in_float32],
+    ids=["equal arrays", "ordered", "pymc.dims", "float32"],
+)
+def test_ranks_pass_with_no_crashed_fit(build, seed):
+    result = calibrate(build(), fits=100, seed=seed)
+    assert (result.verdict, result.fits.crashed) == ("pass", ())
+
+
+@pytest.mark.parametrize("build", [robust_regression, with_named_axes])
+def test_a_seed_fixes_the_prior_draws_and_each_is_new(build, seed):
+    simulator = simulator_of(cloudpickle.dumps(build()))
+    packed = simulator.density.pack(simulator.observed)
+    first, again = (simulator.joint.draw(packed, 2, seed) for _ in range(2))
+    np.testing.assert_equal(first, again)
+    assert all(np.all(one != other) for one, other in first)
+
+
+def test_the_truth_follows_the_density_when_a_transform_cuts_the_prior(rng):
+    """mu is a standard normal and x = mu + noise is positive, so mu is skew normal with shape 1.
+
+    The false-alarm rate is 0.001. Drawing x alone again would leave mu a standard normal.
+    """
+    with pm.Model() as model:
+        x = pm.Normal("x", pm.Normal("mu"), transform=pm.distributions.transforms.log)
+        pm.Normal("y", x, observed=1.0)
+    simulator = simulator_of(cloudpickle.dumps(model))
+    mu = [simulator.data_set(rng)[0]["mu"].item() for _ in range(500)]
+    assert stats.kstest(mu, stats.skewnorm(1).cdf).pvalue > 0.001
+    assert stats.kstest(mu, stats.norm.cdf).pvalue < 0.001
+
+
 def test_a_model_that_cannot_be_simulated_is_refused():
     with pm.Model() as improper:
         pm.Normal("y", pm.Flat("mu"), observed=[1.0])
     with robust_regression() as tilted:
         pm.Potential("tilt", tilted["scale"])
-    for model, message in [(improper, "proper"), (tilted, "Potential")]:
+    with pm.Model() as scaled:
+        pm.Normal("y", pm.Normal("mu"), observed=[1.0], total_size=10)
+    with pm.Model() as broadcast:
+        pm.Normal("y", pm.Normal("mu"), shape=1, observed=pm.Data("data", np.ones(3)))
+    for model, message in [
+        (improper, "proper"),
+        (tilted, "Potential"),
+        (scaled, "total_size"),
+        (broadcast, "y has shape"),
+        (ordered_means(12), "the transform of mu rules out"),
+    ]:
         with pytest.raises(cf.InputError, match=message):
             calibrate(model)

@@ -6,14 +6,15 @@ from closedform.analytic.arrays import Array, Values, to_columns
 from closedform.analytic.family import Family
 from closedform.analytic.inputs import inputs_of
 from closedform.validation.auditing.differences import Comparison, model_at, unevenness
-from closedform.validation.errors import listed
+from closedform.validation.errors import InputError, listed
 from closedform.validation.results import Audit
 from closedform.validation.sampling.loading import Loaded
 
 POINTS = 24
 OUTLYING = 8  # more points, from the far edges of a large sample
 SAFETY = 64  # times the estimated rounding error
-EPSILON = float(np.finfo(float).eps)
+# A log density that is off by this much changes a probability by 5%, which sampling would show.
+COARSEST_FLOAT32_TOLERANCE = 0.05
 
 
 @np.errstate(all="ignore")
@@ -26,7 +27,9 @@ def audit(loaded: Loaded, posterior: Family) -> Audit:
         return Audit("fail", text, np.inf, 0.0)
 
     exact = posterior.log_density(values)
-    tolerance = _summing_error(posterior, model) + _last_digit_error(posterior, values, exact)
+    epsilon = float(np.finfo(loaded.density.float_type).eps)
+    tolerance = _summing_error(posterior, model, epsilon)
+    tolerance += _last_digit_error(posterior, values, exact, epsilon)
     discrepancy = unevenness(model - exact)
     if discrepancy > tolerance:
         text = (
@@ -35,6 +38,12 @@ def audit(loaded: Loaded, posterior: Family) -> Audit:
         )
         cause = Comparison(loaded, posterior, values, model, tolerance).cause()
         return Audit("fail", text, discrepancy, tolerance, cause)
+
+    if loaded.density.float_type == "float32" and tolerance > COARSEST_FLOAT32_TOLERANCE:
+        raise InputError(
+            f"the model is in float32, whose rounding could hide an error of {tolerance:.1g} in "
+            "its log density on these data. Build it with PyTensor's floatX set to float64"
+        )
 
     constant, evidence = float(np.median(model - exact)), posterior.log_evidence
     note = (
@@ -61,7 +70,7 @@ def _probes(posterior: Family) -> dict[str, Array]:
     return {name: array[chosen] for name, array in draws.items()}
 
 
-def _summing_error(posterior: Family, model: Array) -> float:
+def _summing_error(posterior: Family, model: Array, epsilon: float) -> float:
     """A weight w, be it a count or a shape, brings terms as large as w·log(w), which cancel."""
     weight, numbers = 0.0, 0
     for name, spec in inputs_of(posterior).items():
@@ -72,16 +81,16 @@ def _summing_error(posterior: Family, model: Array) -> float:
         weight += np.sum(value) if is_shape or spec.domain == "count" else np.size(value)
         numbers += np.size(value)
     largest = np.abs(model).max() + abs(posterior.log_evidence) + weight * np.log1p(weight)
-    return float(SAFETY * EPSILON * largest * (1 + np.sqrt(numbers) / 8))
+    return float(SAFETY * epsilon * largest * (1 + np.sqrt(numbers) / 8))
 
 
-def _last_digit_error(posterior: Family, values: Values, exact: Array) -> float:
+def _last_digit_error(posterior: Family, values: Values, exact: Array, epsilon: float) -> float:
     """What a change in each value's last digit does, which is a lot for data far from zero."""
     rng, effect = np.random.default_rng(0), 0.0
     for name, array in values.items():
         signs = rng.choice([-1.0, 1.0], array.shape)
         if array.ndim == 3:  # a matrix must stay symmetric
             signs = signs * signs.mT
-        nudged = posterior.log_density({**values, name: array * (1 + 2 * EPSILON * signs)})
+        nudged = posterior.log_density({**values, name: array * (1 + 2 * epsilon * signs)})
         effect += float(np.nanmax(np.abs(nudged - exact)))
     return 8 * effect

@@ -9,8 +9,9 @@ from closedform.analytic.arrays import Array, Values
 from closedform.analytic.family import POWERS_OF_TAU, Family
 from closedform.analytic.slips import slips_of
 from closedform.validation.cases.case import inputs
-from closedform.validation.references import with_tau
+from closedform.validation.references import other_names_for_tau, with_tau
 from closedform.validation.results import Cause
+from closedform.validation.sampling.flat import observed_data
 from closedform.validation.sampling.loading import Loaded, as_in
 
 
@@ -20,8 +21,9 @@ def model_at(loaded: Loaded, posterior: Family, values: Values) -> tuple[dict[st
     points = coordinates.unconstrain(as_in(loaded.density, values), packed)
     reached = coordinates.constrain(points, packed)
     density = coordinates.log_density(points, packed)
-    for name, power in POWERS_OF_TAU.items():
+    for name in other_names_for_tau(posterior):
         if name in reached:  # change the variable to tau
+            power = POWERS_OF_TAU[name]
             reached = with_tau(reached, name)
             density = density + np.log(-power) + (power - 1) * np.log(reached["tau"])
     nearest = {name: reached[name].reshape(values[name].shape) for name in posterior.shapes}
@@ -91,14 +93,14 @@ class Comparison:
 
     def _other_data(self) -> Cause | None:
         model = self.loaded.density.model
-        observed = [model.rvs_to_values[rv].eval(mode="FAST_COMPILE") for rv in model.observed_RVs]
+        observed = observed_data(model)
         if not observed:
             return None
         seen = np.sort(np.concatenate(observed, axis=None))
-        if any(
-            np.array_equal(seen, np.sort(x, None)) for x in inputs(self.posterior, "data").values()
-        ):
-            return None
+        as_stored = self.loaded.density.float_type
+        for data in inputs(self.posterior, "data").values():
+            if np.array_equal(seen.astype(as_stored), np.sort(data, None).astype(as_stored)):
+                return None
         described = f"{len(seen):,} values, with mean {seen.mean():.8g}"
         return Cause("other-data", f"Its observed data ({described}) are not the case's.")
 

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.gradient import jacobian
-from pytensor.graph import graph_replace
 
 from closedform.analytic.arrays import Array, Values
 from closedform.models import Tensor
 from closedform.validation.errors import InputError, listed
-from closedform.validation.sampling.flat import FlatModel, total
+from closedform.validation.sampling.flat import FlatModel, plain, substitute, total, typed_like
 
 NEWTON_STEPS = 200
 
@@ -29,11 +28,13 @@ class Coordinates:
         self._auxiliary = [rv for rv in flat.slices if rv not in self._direct.values()]
         self._auxiliary_axes = np.r_[*(flat.slices[rv] for rv in self._auxiliary), :0].astype(int)
         variables = [*flat.slices, *self._derived.values()]
-        graphs = flat.flatten(flat.model.replace_rvs_by_values(variables))
+        with flat.settings():
+            graphs = flat.flatten(flat.model.replace_rvs_by_values(variables))
         self._own_scale = dict(zip(variables, graphs, strict=True))
 
     def constrain(self, points: Array, packed: Array) -> dict[str, Array]:
-        return dict(zip(self.parameters, self._backward(packed, points), strict=True))
+        values = [np.asarray(value, dtype=float) for value in self._backward(packed, points)]
+        return dict(zip(self.parameters, values, strict=True))
 
     def unconstrain(self, values: Values, packed: Array) -> Array:
         size = len(next(iter(values.values())))
@@ -79,26 +80,33 @@ class Coordinates:
     @cached_property
     def _forward(self) -> Any:
         """Gives the coordinates of the direct parameters, and leaves the rest as they are."""
-        flat = self.flat
-        given = {rv: pt.tensor(shape=(None,) * rv.ndim) for rv in self._direct.values()}
+        flat, model = self.flat, self.flat.model
+        given = {
+            rv: pt.tensor(shape=(None,) * rv.ndim, dtype="float64") for rv in self._direct.values()
+        }
+        own_scale = {rv: typed_like(rv, given.get(rv, self._own_scale[rv])) for rv in flat.slices}
         pieces = []
         for rv, part in flat.slices.items():
             if rv in given:
-                transform = flat.model.rvs_to_transforms[rv]
-                value = transform.forward(given[rv], *rv.owner.inputs) if transform else given[rv]
-                pieces.append((value.ravel() - flat.centre[part]) / flat.scale[part])
+                value = own_scale[rv]
+                if transform := model.rvs_to_transforms[rv]:
+                    with flat.settings():
+                        value = transform.forward(value, *rv.owner.inputs)
+                pieces.append((plain(value).ravel() - flat.centre[part]) / flat.scale[part])
             else:
                 pieces.append(flat.point[part])
-        # A transform's bounds may depend on other variables.
-        stand_ins = {rv: given.get(rv, self._own_scale[rv]) for rv in flat.slices}
-        point = graph_replace(pt.concatenate(pieces), stand_ins, strict=False)
-        return flat.batched(flat.flatten([point]), list(given.values()))
+        # A transform's bounds may depend on other variables, free or observed.
+        observed = {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        point = substitute([pt.concatenate(pieces)], own_scale | observed)
+        return flat.batched(flat.flatten(point), list(given.values()))
 
     @cached_property
     def _derivation(self) -> tuple[Tensor, Tensor]:
         """The derived parameters as one vector, and its slope along the auxiliary axes."""
         vector = pt.concatenate([self._own_scale[v].ravel() for v in self._derived.values()])
-        return vector, jacobian(vector, self.flat.point, vectorize=True)[:, self._auxiliary_axes]
+        with self.flat.settings():
+            slope = jacobian(vector, self.flat.point, vectorize=True)
+        return vector, slope[:, self._auxiliary_axes]
 
     @cached_property
     def _derive(self) -> Any:

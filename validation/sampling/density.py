@@ -11,6 +11,7 @@ from closedform.analytic.arrays import Array
 from closedform.models import Tensor
 from closedform.validation.sampling.coordinates import Coordinates
 from closedform.validation.sampling.flat import FlatModel, total
+from closedform.validation.sampling.prior import Prior
 
 
 class Density(FlatModel):
@@ -26,7 +27,8 @@ class Density(FlatModel):
         free = len(self.slices)
         groups = self.terms[:free], self.terms[free:], list(map(self.log_jacobian, self.slices))
         graphs = self.flatten([total(group) for group in groups])
-        return list(rewrite_graph(graphs, include=["canonicalize", "stabilize"]))
+        with self.settings():
+            return list(rewrite_graph(graphs, include=["canonicalize", "stabilize"]))
 
     @cached_property
     def in_parts(self) -> Callable[[Array, Array], tuple[Array]]:
@@ -36,9 +38,11 @@ class Density(FlatModel):
     def with_gradient(self) -> Callable[[Array, Array], tuple[Array]]:
         """Gives one array: the log density, then its gradient."""
         value = total(self.parts)
-        return self.compiled(pt.concatenate([value[None], pt.grad(value, self.point)]))
+        with self.settings():
+            gradient = pt.grad(value, self.point)
+        return self.compiled(pt.concatenate([value[None], gradient]))
 
     @cached_property
-    def draw_from_prior(self) -> Callable[[Array, int, int], list[Array]]:
-        """A function of (packed, size, seed) that gives each parameter's draws."""
-        return self.simulator(list(self.parameters.values()))
+    def prior(self) -> Prior:
+        """Draws each of the parameters."""
+        return Prior(self, list(self.parameters.values()))

@@ -18,6 +18,7 @@ from closedform.validation.errors import InputError, naming
 from closedform.validation.readers.names import Names
 from closedform.validation.references import other_names_for_tau
 from closedform.validation.sampling.density import Density
+from closedform.validation.sampling.flat import pytensor_settings
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def of_family(case: Case, posterior: Family) -> Loaded:
             shapes[name] = (None, *shapes[name][1:])
     key = case.family, *sorted(case.options.items()), *shapes.values()
     if key not in _compiled:
-        with pm.Model(model=None) as model:
+        with pytensor_settings(), pm.Model(model=None) as model:
             data = {name: pm.Data(name, values[name], shape=shapes[name]) for name in values}
             source.model(**data, **case.options)
         _compiled[key] = Density(model, {n: n for n in posterior.shapes}, list(data.values()))

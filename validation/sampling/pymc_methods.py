@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-from pytensor.graph import graph_replace
 
 from closedform.analytic.arrays import Array
 from closedform.models import Tensor
 from closedform.validation.draws import hamiltonian_stats
 from closedform.validation.sampling.chains import Chains, integer_seed, seconds_for
 from closedform.validation.sampling.density import Density
-from closedform.validation.sampling.flat import repeatable_arithmetic
+from closedform.validation.sampling.flat import pytensor_settings, substitute
 from closedform.validation.sampling.target import Target
 
 TUNE = 1000
@@ -31,12 +30,13 @@ def _vector_model(density: Density) -> tuple[Any, Any]:
     prior, likelihood, jacobian = density.parts
 
     def at(graph: Tensor, x: Tensor) -> Tensor:
-        return graph_replace(graph, {density.point: x, density.packed: packed}, strict=False)
+        return substitute([graph], {density.point: x, density.packed: packed})[0]
 
     def log_prior(x: Tensor) -> Tensor:  # PyMC expects a term for each element, and sums them
         return pm.math.ones_like(x) * at(prior + jacobian, x) / density.dim
 
-    with pm.Model(model=None) as model:  # SMC tempers the likelihood alone, so keep it apart
+    # SMC tempers the likelihood alone, so it is kept apart from the prior.
+    with pytensor_settings(), pm.Model(model=None) as model:
         x = pm.CustomDist("x", logp=log_prior, shape=(density.dim,))
         pm.Potential("likelihood", at(likelihood, x))
     return model, packed
@@ -51,7 +51,7 @@ def _model_of(target: Target) -> Iterator[Any]:
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        with model, repeatable_arithmetic(), warnings.catch_warnings(action="ignore"):
+        with model, pytensor_settings(), warnings.catch_warnings(action="ignore"):
             yield model
     finally:
         logger.setLevel(level)
@@ -101,7 +101,7 @@ def smc(target: Target, draws: int, chains: int, rng: np.random.Generator) -> Ch
     """Each chain is one population of `draws` particles, tempered from the model's prior."""
     density, starts = target.density, []
     for _ in range(chains):
-        prior = density.draw_from_prior(target.packed, draws, integer_seed(rng))
+        prior = density.prior.draw(target.packed, draws, integer_seed(rng))
         starts.append({"x": target.unconstrain(dict(zip(density.parameters, prior, strict=True)))})
     with _model_of(target):
         trace = pm.sample_smc(
