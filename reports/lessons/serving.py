@@ -1,6 +1,7 @@
 """Opens the lessons in a browser, or writes them out for Jupyter."""
 
 import os
+import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,6 +26,10 @@ def learn(export: str | None, port: int | None, open_browser: bool) -> None:
         check_count("port", port, 1, 65535)
         command += ["--port", str(port)]
     command += [] if open_browser else ["--headless"]
-    os.chdir(NOTEBOOKS[0].parent)
-    offline = os.environ | {"MARIMO_SERVER_SKIP_UPDATE_CHECK": "1"}
-    os.execve(sys.executable, [*command, "."], offline)
+    environment = os.environ | {
+        "MARIMO_SERVER_SKIP_UPDATE_CHECK": "1",
+        "MARIMO_ANCESTOR_PID": str(os.getpid()),  # marimo then stops if this process is killed
+    }
+    server = subprocess.run([*command, "."], cwd=NOTEBOOKS[0].parent, env=environment, check=False)
+    if server.returncode != 0:
+        raise SystemExit(server.returncode)  # marimo has said why
