@@ -20,7 +20,7 @@ from closedform.validation.fitting import Problem
 from closedform.validation.named_samplers import DEFAULT
 from closedform.validation.results import Audit, Displayed, Exact, Report, Result
 from closedform.validation.runner import plan_jobs, run_job
-from closedform.validation.samplers import SamplerLike, checked_sampler, name_of
+from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in, name_of
 from closedform.validation.sampling.target import Target
 from closedform.validation.settings import Settings, chosen_seed
 from closedform.validation.workers import Workers
@@ -87,7 +87,8 @@ def run_all(
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
     names = [case.name for case in chosen], list(map(name_of, methods))
     call = _call("run_all", *names, **asdict(settings))
-    return commands.run(chosen, methods, settings, Workers(jobs, scheduler), out, call, progress)
+    workers = _workers(jobs, scheduler, methods)
+    return commands.run(chosen, methods, settings, workers, out, call, progress)
 
 
 def check(
@@ -145,7 +146,8 @@ def calibrate(
     study = commands.plan_study(subject, checked_sampler(sampler), fits, draws, alpha, seed, out)
     settings = {"fits": fits, "draws": draws, "alpha": alpha, "seed": study.seed}
     call = _call("calibrate", getattr(subject, "name", ""), name_of(sampler), **settings)
-    report = commands.calibrate(study, Workers(jobs, scheduler), out, call, progress)
+    workers = _workers(jobs, scheduler, [study.sampler])
+    report = commands.calibrate(study, workers, out, call, progress)
     return replace(report.results[0], call=call)
 
 
@@ -155,6 +157,11 @@ def save(outcome: Result | Report, out: str | Path) -> None:
         seed = {} if outcome.seed is None else {"seed": outcome.seed}
         outcome = Report((outcome,), {"alpha": outcome.threshold, **seed}, outcome.call)
     Folder(Path(out)).save(outcome)
+
+
+def _workers(jobs: int | None, scheduler: str | None, samplers: list[SamplerLike]) -> Workers:
+    """Only `jobs=1` lets the user's sampler run in this process, where a debugger can reach it."""
+    return Workers(jobs, scheduler, isolate=jobs != 1 and not all(map(is_built_in, samplers)))
 
 
 def _several(items: Any) -> Iterable[Any]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from closedform.arguments import parser
 from closedform.reports.printable import printable
-from closedform.validation.errors import InputError
+from closedform.validation.errors import InputError, SamplerError
 
 BAD_INPUT, CRASH, INTERRUPTED = 2, 4, 130
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "crash": CRASH}
@@ -46,6 +46,11 @@ def execute(argv: list[str]) -> int:
     except InputError as error:
         print(f"closedform: error: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
+    except SamplerError as error:
+        print(
+            f"closedform: crashed, so there is no verdict: {printable(str(error))}", file=sys.stderr
+        )
+        return CRASH
     except KeyboardInterrupt:
         print("closedform: interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -126,5 +126,6 @@ def calibrate(
     report = Report((result,), settings, command)
     if folder and store:
         folder.save(report)
-        store.remove()
+        if result.fits:  # otherwise the run was cut short, and can be resumed
+            store.remove()
     return report

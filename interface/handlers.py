@@ -16,9 +16,9 @@ from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import load_case
 from closedform.validation.cases.inline import inline_case
 from closedform.validation.errors import InputError
-from closedform.validation.named_samplers import DEFAULT, NAMED
+from closedform.validation.named_samplers import DEFAULT
 from closedform.validation.results import Report, Verdict
-from closedform.validation.samplers import SamplerLike, checked_sampler
+from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in
 from closedform.validation.settings import Settings, chosen_seed
 from closedform.validation.workers import Workers
 
@@ -88,7 +88,7 @@ def _case(name: str, options: Namespace) -> Case:
 
 
 def _workers(options: Namespace, samplers: list[SamplerLike]) -> Workers:
-    return Workers(options.jobs, options.scheduler, isolate=any(s not in NAMED for s in samplers))
+    return Workers(options.jobs, options.scheduler, isolate=not all(map(is_built_in, samplers)))
 
 
 def _command(argv: list[str], options: Namespace, seed: int) -> str:

@@ -38,6 +38,11 @@ def checked_sampler(sampler: SamplerLike) -> SamplerLike:
     return name
 
 
+def is_built_in(sampler: SamplerLike) -> bool:
+    """Whether the sampler is one of ours, and not the user's own code."""
+    return isinstance(sampler, str) and sampler in NAMED
+
+
 def name_of(sampler: SamplerLike) -> str:
     if isinstance(sampler, str):
         return sampler

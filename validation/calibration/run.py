@@ -1,12 +1,15 @@
 """Runs a calibration's fits, wherever there are workers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from closedform.validation.calibration.against_exact import CaseStudy
 from closedform.validation.calibration.store import Store
 from closedform.validation.calibration.study import Outcome, Study
+from closedform.validation.execution.cluster import ClusterLostError
 from closedform.validation.results import Result
-from closedform.validation.runner import with_blame
+from closedform.validation.runner import crashed, with_blame
+from closedform.validation.samplers import name_of
 from closedform.validation.workers import Task, Workers
 
 FITS_PER_TASK = 25
@@ -15,7 +18,10 @@ FITS_PER_TASK = 25
 def run_study(
     study: Study, workers: Workers, store: Store | None, advance: Callable[[int], None]
 ) -> Result:
-    """`advance` is told how many fits are finished, starting with those that were stored."""
+    """`advance` is told how many fits are finished, starting with those that were stored.
+
+    If the cluster is lost, the result is a crash that has no `fits`.
+    """
     outcomes = {o.index: o for o in (store.outcomes() if store else ()) if o.index < study.fits}
     advance(len(outcomes))
     missing = [index for index in range(study.fits) if index not in outcomes]
@@ -26,6 +32,8 @@ def run_study(
 
     audit = None
     for index, finished in workers.run(tasks):
+        if isinstance(finished, ClusterLostError):
+            return _cut_short(study, finished, store)
         if index == len(groups):
             if isinstance(finished, Exception):
                 raise finished
@@ -41,3 +49,13 @@ def run_study(
     return with_blame(
         study.conclude([outcomes[i] for i in range(study.fits)]), audit, study.sampler
     )
+
+
+def _cut_short(study: Study, error: ClusterLostError, store: Store | None) -> Result:
+    """The finished fits are not judged, since the quickest fits are not a fair sample."""
+    result = crashed(error, study.alpha)
+    if store:
+        advice = f"The finished fits are kept in {store.folder.parent}. The same command resumes."
+        result = replace(result, findings=(*result.findings, advice))
+    name = study.case.name if isinstance(study, CaseStudy) else "model"
+    return replace(result, case=name, sampler=name_of(study.sampler), seed=study.seed)
