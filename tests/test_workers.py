@@ -5,12 +5,19 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+from contextlib import ExitStack
+from importlib.metadata import version
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from conftest import COMMAND, in_subprocess, python
 from servers import free_port, wait_until
 
 import closedform as cf
+from closedform.validation.calibration.against_exact import CaseStudy
+from closedform.validation.calibration.store import Store
 
 CASES = ["one-observation", "prior-conflict"]
 SAMPLERS = """
@@ -69,6 +76,69 @@ def test_a_crash_costs_one_result_and_never_looks_like_a_verdict(folder):
     assert [verdict == "crash" for verdict in verdicts] == [True, False, True, True]
 
 
+@pytest.mark.parametrize("call", ["run_all({!r}, {})", "calibrate({!r}, {}, fits=20)"])
+def test_a_lone_sampler_of_the_users_cannot_end_the_caller(call):
+    call = call.format(CASES[0], "lambda *_: os._exit(0)")
+    assert python(f"import os, closedform as cf\nprint(cf.{call}.verdict)") == "crash"
+
+
+def test_one_job_keeps_the_users_sampler_within_reach_of_a_debugger():
+    calls = []
+    cf.run_all(CASES[0], lambda *arguments: calls.append(arguments), jobs=1)
+    assert calls
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+BUSY_PARENT = """
+import os, pathlib, time
+from closedform.validation import workers
+from closedform.validation.execution.local import PR_SET_PDEATHSIG
+
+def work(_):
+    {before}
+    pathlib.Path("worker").write_text(str(os.getpid()))
+    {work}
+
+list(workers.Workers(isolate=True).run([workers.Task(work, None)]))
+"""
+# This takes back the worker's request to the kernel, which only Linux offers.
+AS_ON_OTHER_SYSTEMS = "import ctypes; ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, 0)"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses prctl")
+@pytest.mark.parametrize(
+    ("before", "work"),
+    [("", "sum(range(10**12))"), (AS_ON_OTHER_SYSTEMS, "time.sleep(600)")],
+    ids=["holding the GIL", "without the kernel's help"],
+)
+def test_a_busy_worker_ends_with_its_killed_parent(tmp_path, before, work):
+    code, record = BUSY_PARENT.format(before=before, work=work), tmp_path / "worker"
+    parent = subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stderr=subprocess.DEVNULL)
+    wait_until(lambda: record.exists() and record.read_text())
+    worker = psutil.Process(int(record.read_text()))
+    parent.kill()
+    try:
+        wait_until(lambda: has_ended(worker), 30)
+    finally:
+        parent.wait()
+        if not has_ended(worker):
+            worker.kill()
+
+
+def test_a_run_leaves_nothing_in_the_temp_folder(tmp_path):
+    (temp := tmp_path / "temp").mkdir()
+    environment = os.environ | {"TMPDIR": str(temp)}
+    in_subprocess("run", CASES[0], "--draws", 100, "--out", tmp_path, env=environment)
+    assert results_in(tmp_path)["verdict"] != "crash"
+    assert list(temp.iterdir()) == []
+
+
 def test_ctrl_c_keeps_what_had_finished(folder):
     process = start(
         folder, "run", CASES[0], "--sampler", "exact", "--sampler", "mine:hangs", "--out", "out"
@@ -105,32 +175,58 @@ def test_a_killed_calibration_resumes_unless_its_settings_changed(folder):
     assert results_in(folder / "again")["results"] == resumed["results"]
 
 
+def flip_a_byte(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"", lambda content: content[:-100], flip_a_byte, lambda _: b"text"]
+)
+def test_the_fits_of_a_damaged_file_are_done_again(tmp_path, seed, damage):
+    options = {"fits": 50, "draws": 250, "alpha": 0.001, "seed": seed}
+    study = CaseStudy(case=cf.load_case(CASES[0]), sampler="exact", **options)
+    store = Store(tmp_path, study)
+    store.add(study.fit_each(range(25)))
+    store.add(study.fit_each(range(25, 50)))
+    damaged = store.folder / "0.npz"
+    damaged.write_bytes(damage(damaged.read_bytes()))
+    assert [outcome.index for outcome in store.outcomes()] == list(range(25, 50))
+    resumed = cf.calibrate(CASES[0], "exact", jobs=1, out=tmp_path, **options)
+    assert resumed == cf.calibrate(CASES[0], "exact", jobs=1, **options)
+
+
 @pytest.fixture
-def cluster(folder):
+def start_cluster(folder):
+    """Starts a scheduler and some workers on loopback, and kills them after the test."""
+    import distributed
+
     port = free_port()
     address, quiet = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
     quiet += ["--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", address, "--nthreads", "1", "--no-nanny", *quiet]
-    processes = [
-        subprocess.Popen(
-            [sys.executable, "-m", "dask", *words], cwd=folder, stderr=subprocess.DEVNULL
+
+    def dask(*words):
+        command = [sys.executable, "-m", "dask", *words, *quiet]
+        process = stack.enter_context(
+            subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
         )
-        for words in (["scheduler", "--port", str(port), *quiet], worker, worker)
-    ]
-    try:
-        import distributed
+        stack.callback(process.kill)
+        return process
 
+    def start_with(count):
+        scheduler = dask("scheduler", "--port", str(port))
+        started = [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(count)]
         with distributed.Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, processes[1]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+            client.wait_for_workers(count, timeout=60)
+        return SimpleNamespace(address=address, scheduler=scheduler, worker=started[0])
+
+    with ExitStack() as stack:
+        yield start_with
 
 
-def test_dask_gives_the_same_results_and_survives_a_killed_worker(folder, cluster):
-    address, worker = cluster
+def test_dask_gives_the_same_results_and_survives_a_killed_worker(folder, start_cluster):
+    cluster = start_cluster(2)
+    address, worker = cluster.address, cluster.worker
     options = {"draws": 500, "seed": 1}
     assert cf.run_all(CASES, scheduler=address, **options) == cf.run_all(CASES, jobs=1, **options)
 
@@ -144,6 +240,66 @@ def test_dask_gives_the_same_results_and_survives_a_killed_worker(folder, cluste
     (result,) = results_in(folder / "dask")["results"]
     assert [result] == results_in(folder / "local")["results"]
     assert result["fits"]["crashed"] == []
+
+
+def when(condition, action):
+    """Act in the background, once the condition holds."""
+    threading.Thread(target=lambda: (wait_until(condition), action()), daemon=True).start()
+
+
+@pytest.mark.parametrize(
+    ("part", "blow", "cause"),
+    [
+        ("worker", signal.SIGKILL, "lost its last worker"),
+        ("scheduler", signal.SIGKILL, "was lost"),
+        ("scheduler", signal.SIGSTOP, "gave no answer"),
+    ],
+)
+def test_a_lost_cluster_ends_a_run_and_keeps_its_results(
+    folder, start_cluster, cli, monkeypatch, part, blow, cause
+):
+    cluster = start_cluster(1)
+    out = folder / "out"
+
+    def lose():
+        monkeypatch.setattr("closedform.validation.execution.cluster.PATIENCE_SECONDS", 2)
+        getattr(cluster, part).send_signal(blow)
+
+    when((out / "results.json").exists, lose)
+    options = ["--sampler", "exact", "--sampler", "mine:hangs", "--draws", 500, "--out", out]
+    done = cli("run", CASES[0], *options, "--scheduler", cluster.address)
+    finished, lost = results_in(out)["results"]
+    assert (done.status, lost["verdict"]) == (4, "crash")
+    assert finished["tests"]
+    assert cause in (out / "report.html").read_text()
+
+
+def test_a_lost_cluster_ends_a_calibration_and_keeps_its_store(folder, start_cluster, cli):
+    cluster = start_cluster(1)
+    (folder / "pause").touch()
+    when(lambda: list(folder.glob("out/unfinished*/*.npz")), cluster.scheduler.kill)
+    done = cli(*CALIBRATE, "--scheduler", cluster.address, "--out", "out")
+    assert done.status == 4
+    assert results_in(folder / "out")["verdict"] == "crash"
+    assert "was lost" in (folder / "out" / "report.html").read_text()
+    assert list(folder.glob("out/unfinished*/*.npz"))
+
+    (folder / "pause").unlink()
+    cli(*CALIBRATE, "--out", "out")
+    assert results_in(folder / "out")["results"][0]["fits"]["crashed"] == []
+    assert not list(folder.glob("out/unfinished*"))
+
+
+def test_a_worker_with_another_version_is_refused_by_name(folder, start_cluster):
+    # A worker looks for packages in its working folder first.
+    (metadata := folder / "nutpie-0.1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: nutpie\nVersion: 0.1\n")
+    cluster = start_cluster(1)
+    (folder / "elsewhere").mkdir()
+    done = in_subprocess("run", CASES[0], "--scheduler", cluster.address, cwd=folder / "elsewhere")
+    assert done.returncode == 2
+    assert "worker at tcp://127.0.0.1:" in done.stderr
+    assert f"nutpie 0.1 where this machine has {version('nutpie')}" in done.stderr
 
 
 def test_an_unreachable_scheduler_is_named(cli):

@@ -5,17 +5,17 @@ import inspect
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import cloudpickle
 import numpy as np
 
 from closedform.validation.calibration.study import Outcome, Study
+from closedform.validation.execution.versions import decisive_versions
 from closedform.validation.files import write_atomically
-from closedform.validation.named_samplers import NAMED
-from closedform.validation.samplers import load_function
+from closedform.validation.samplers import is_built_in, load_function
 
 
 class Store:
@@ -32,15 +32,25 @@ class Store:
         write_atomically(self.folder / f"{outcomes[0].index}.npz", content.getvalue())
 
     def outcomes(self) -> list[Outcome]:
-        found = []
-        for path in self.folder.glob("*.npz"):
-            with np.load(path) as stored:
-                for i, (index, status, problem) in enumerate(stored["rows"].tolist()):
-                    found.append(Outcome(int(index), status, problem, stored[f"arr_{i}"]))
-        return found
+        """The stored fits. Those of a damaged file are left out, so that they are done again."""
+        return [outcome for path in self.folder.glob("*.npz") for outcome in _read(path)]
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _read(path: Path) -> list[Outcome]:
+    try:
+        with ZipFile(path) as archive:
+            if archive.testzip() is not None:  # it names the first member with a wrong checksum
+                return []
+        with np.load(path) as stored:
+            return [
+                Outcome(int(index), status, problem, stored[f"arr_{row}"])
+                for row, (index, status, problem) in enumerate(stored["rows"].tolist())
+            ]
+    except Exception:  # the type depends on which bytes were damaged
+        return []
 
 
 def unfinished_seed(out: Path, study: Study) -> int | None:
@@ -50,10 +60,10 @@ def unfinished_seed(out: Path, study: Study) -> int | None:
 
 
 def _prefix(study: Study) -> str:
-    versions = [version(name) for name in ("closedform", "pymc", "nutpie", "numpy")]
+    versions = decisive_versions()
     digest = hashlib.sha256(study.fingerprint() + repr((study.draws, versions)).encode())
-    if isinstance(study.sampler, str) and study.sampler in NAMED:
-        digest.update(study.sampler.encode())
+    if is_built_in(study.sampler):
+        digest.update(str(study.sampler).encode())
     else:  # the user's own, which may have been edited
         function = load_function(study.sampler)
         digest.update(cloudpickle.dumps(function))
