@@ -3,83 +3,149 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline
-from scipy.special import logsumexp, ndtr, ndtri
+from scipy.special import logsumexp, ndtr
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Normal, Number
+from closedform.analytic.score_table import MOST_HALVINGS, MOST_KNOTS, ScoreTable, Tails
 
 NEGLIGIBLE = 45.0  # this far below its peak, a log density adds nothing in float64
-KNOTS = 1200
+LEAST_FALL = 20.0  # a log density that has not fallen this far by the end of the search is improper
+SEARCH_MARGIN = 60.0  # in log x, on both sides of the rough range
+FIRST_PANEL_WIDTH = 0.5  # in log x
+
+# Five Gauss-Legendre points integrate a panel to about 1e-10 if the log density changes by no more
+# than MOST_RISE across it, and strays no more than MOST_BEND from a straight line.
+GAUSS_POINTS, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(5)
+MOST_RISE = 1.5
+MOST_BEND = 0.02
+
+WIDEST_NODE_STEP = 0.1  # in log x. It resolves a normal's tail at 1e-10 as its sd changes with x
+MERGING_DISTANCE = 3e-4  # in sds. Merging normals that are this close moves a CDF by under 1e-8
+FEWEST_POINTS_FOR_A_TABLE = 500  # about as many as it takes to build one
 
 
-class ScoreTable:
-    """A CDF and its inverse, interpolated as normal scores, which stay smooth in both tails."""
+class Panels(NamedTuple):
+    """Intervals of log x. Those that hold mass are short enough to integrate."""
 
-    def __init__(self, x: Array, below: Array, above: Array, density: Array) -> None:
-        kept = np.minimum(below, above) > 1e-18
-        x, below, above, density = x[kept], below[kept], above[kept], density[kept]
-        score = np.where(below < above, ndtri(below), -ndtri(above))
-        slope = density / np.exp(Normal(0, 1).logpdf(score))
-        self._score = CubicHermiteSpline(x, score, slope)
-        self._inverse = CubicHermiteSpline(score, x, 1 / slope)
-
-    def cdf(self, x: Number) -> Number:
-        return ndtr(self._score(np.clip(x, *self._score.x[[0, -1]])))
-
-    def ppf(self, q: Number) -> Number:
-        return self._inverse(np.clip(ndtri(q), *self._inverse.x[[0, -1]]))
+    knots: Array
+    holds_mass: Array
+    curvature: Array
+    """Of the log density, in each panel."""
 
 
 @dataclass(frozen=True, eq=False)
 class PositiveDensity:
-    """A positive number, known by its log density up to a constant. Integrals run over log x."""
+    """A positive number, known by its log density up to a constant. Integrals run over log x.
+
+    It may have several modes, of any widths. Using one that is improper raises ValueError.
+    """
 
     log_kernel: Callable[[Array], Array]
     rough_range: tuple[float, float]
+    """The modes are between these, or not far outside them."""
     tail_index: float
     """Moments below this order exist."""
 
-    def _over_log(self, log_x: Array) -> Array:
-        return np.asarray(self.log_kernel(np.exp(log_x)) + log_x)
+    def _height(self, log_x: Array) -> Array:
+        """The log density of log x, up to a constant."""
+        with np.errstate(all="ignore"):
+            height = self.log_kernel(np.exp(log_x)) + log_x
+        return np.fmax(height, -1e300)  # where the kernel overflows, it has no mass
 
-    def _grid(self, order: int = 0) -> Array:
-        """Even steps in log x, across all that matters to the moment of this order."""
-        low, high = np.log(self.rough_range) + np.array([-NEGLIGIBLE, NEGLIGIBLE])
-        for _ in range(2):  # find the mass, then close in on it
-            grid = np.linspace(low, high, KNOTS)
-            height = self._over_log(grid) + order * grid
-            inside = np.flatnonzero(height > height.max() - NEGLIGIBLE)
-            low, high = grid[max(inside[0] - 1, 0)], grid[min(inside[-1] + 1, KNOTS - 1)]
-        return np.linspace(low, high, KNOTS)
+    def _may_hold_mass(self, points: Array, heights: Array, bend: Array) -> Array:
+        """Which panels may matter to the total, the mean or the variance.
 
-    def _log_integral(self, order: int) -> float:
-        # On a smooth integrand that dies away at both ends, equal weights are exact to rounding.
-        grid = self._grid(order)
-        return float(logsumexp(self._over_log(grid) + order * grid) + np.log(grid[1] - grid[0]))
+        A peak between a panel's points can stand above them by no more than the panel's bend.
+        """
+        matters = np.zeros(len(bend), dtype=bool)
+        for order in (0, 1, 2):
+            if order < self.tail_index:
+                highest = (heights + order * points).max(axis=0)
+                matters |= highest + bend >= highest.max() - NEGLIGIBLE
+        return matters
+
+    @cached_property
+    def _panels(self) -> Panels:
+        low, high = np.log(self.rough_range) + np.array([-SEARCH_MARGIN, SEARCH_MARGIN])
+        # The even points are the panels' ends, and the odd ones their middles.
+        grid = np.linspace(low, high, 2 * int((high - low) / FIRST_PANEL_WIDTH) + 1)
+        height = self._height(grid)
+        for halvings in range(MOST_HALVINGS + 1):
+            points = np.stack([grid[:-1:2], grid[1::2], grid[2::2]])
+            left, middle, right = heights = np.stack([height[:-1:2], height[1::2], height[2::2]])
+            bend = np.abs(middle - (left + right) / 2)
+            holds_mass = self._may_hold_mass(points, heights, bend)
+            is_rough = holds_mass & ((bend > MOST_BEND) | (np.abs(right - left) > MOST_RISE))
+            if not is_rough.any():
+                break
+            if halvings == MOST_HALVINGS or len(grid) > MOST_KNOTS:
+                raise ValueError("the density is lost in rounding error")
+            before = np.flatnonzero(is_rough.repeat(2)) + 1
+            quarters = (grid[before - 1] + grid[before]) / 2
+            grid = np.insert(grid, before, quarters)
+            height = np.insert(height, before, self._height(quarters))
+
+        if not holds_mass.any() or height[[0, -1]].max() >= height.max() - LEAST_FALL:
+            raise ValueError("the density does not die away")
+        first, last = np.flatnonzero(holds_mass)[[0, -1]]
+        knots, kept = grid[::2][first : last + 2], slice(first, last + 1)
+        return Panels(knots, holds_mass[kept], 8 * bend[kept] / np.diff(knots) ** 2)
+
+    def _gauss_rule(self, start: Array, end: Array) -> tuple[Array, Array]:
+        """Points of log x, one row an interval, and the log of the kernel's mass at each."""
+        half_width = (end - start)[:, None] / 2
+        points = start[:, None] + half_width * (1 + GAUSS_POINTS)
+        with np.errstate(divide="ignore"):
+            return points, self._height(points) + np.log(half_width * GAUSS_WEIGHTS)
+
+    @cached_property
+    def _whole_rule(self) -> tuple[Array, Array]:
+        return self._gauss_rule(self._panels.knots[:-1], self._panels.knots[1:])
 
     @cached_property
     def log_normaliser(self) -> float:
-        return self._log_integral(0)
+        return float(logsumexp(self._whole_rule[1]))
+
+    @cached_property
+    def _masses(self) -> Array:
+        """The probability at each point of the whole rule."""
+        masses = np.exp(self._whole_rule[1] - self.log_normaliser)
+        return np.asarray(masses / masses.sum())
 
     @cached_property
     def nodes(self) -> tuple[Array, Array]:
-        """Points and weights that average a smooth function of x over this distribution."""
-        grid = self._grid()[::4]
-        height = self._over_log(grid)
-        return np.exp(grid), np.exp(height - logsumexp(height))
+        """Points and weights that average a smooth function of x over this distribution.
+
+        On a smooth integrand that dies away at both ends, even steps are exact to rounding once
+        they are half the width of its narrowest feature.
+        """
+        knots, holds_mass, curvature = self._panels
+        step = 1 / max(1 / WIDEST_NODE_STEP, 2 * np.sqrt(curvature[holds_mass].max()))
+        ends = np.ceil(knots / step)
+        runs = map(np.arange, ends[:-1][holds_mass], ends[1:][holds_mass])
+        log_x = step * np.concatenate(list(runs))
+        height = self._height(log_x)
+        weights = np.exp(height - height.max())
+        return np.exp(log_x), weights / weights.sum()
 
     @cached_property
     def _table(self) -> ScoreTable:
-        grid = self._grid()
-        half_step = (grid[1] - grid[0]) / 2
-        offsets, weights = np.polynomial.legendre.leggauss(3)
-        inner = grid[:-1, None] + half_step * (1 + offsets)
-        panels = half_step * np.exp(self._over_log(inner) - self.log_normaliser) @ weights
-        below, above = np.r_[0, np.cumsum(panels)], np.r_[np.cumsum(panels[::-1])[::-1], 0]
-        return ScoreTable(grid, below, above, np.exp(self._over_log(grid) - self.log_normaliser))
+        knots, masses = self._panels.knots, self._masses.sum(axis=1)
+        below_knot = np.r_[0, np.cumsum(masses)]
+        above_knot = np.r_[np.cumsum(masses[::-1])[::-1], 0]
+
+        def tails_at(log_x: Array) -> Tails:
+            knot = np.searchsorted(knots, log_x, side="right") - 1
+            _, log_masses = self._gauss_rule(knots[knot], log_x)
+            between = np.exp(log_masses - self.log_normaliser).sum(axis=1)
+            density = np.exp(self._height(log_x) - self.log_normaliser)
+            return Tails(below_knot[knot] + between, above_knot[knot] - between, density)
+
+        return ScoreTable(tails_at, knots)
 
     def cdf(self, x: Number) -> Number:
         return self._table.cdf(np.log(np.maximum(x, 1e-320)))
@@ -90,16 +156,16 @@ class PositiveDensity:
     def logpdf(self, x: Number) -> Number:
         return np.where(x >= 0, self.log_kernel(np.asarray(x)) - self.log_normaliser, -np.inf)
 
-    def moment(self, order: int) -> float:
-        if order >= self.tail_index:
-            return np.nan
-        return float(np.exp(self._log_integral(order) - self.log_normaliser))
-
     def mean(self) -> Number:
-        return self.moment(1)
+        if self.tail_index <= 1:
+            return np.nan
+        return float(np.sum(self._masses * np.exp(self._whole_rule[0])))
 
     def std(self) -> Number:
-        return np.sqrt(self.moment(2) - self.moment(1) ** 2)
+        if self.tail_index <= 2:
+            return np.nan
+        deviations = np.exp(self._whole_rule[0]) / self.mean() - 1
+        return self.mean() * float(np.sqrt(np.sum(self._masses * deviations**2)))
 
     def support(self) -> tuple[float, float]:
         return 0.0, np.inf
@@ -107,37 +173,57 @@ class PositiveDensity:
 
 @dataclass(frozen=True, eq=False)
 class NormalMixture:
-    """Normals about `origin`, with one component for each quadrature node."""
+    """Normals about `origin`, with one component for each quadrature node, in order."""
 
     origin: float
     components: Normal
     weights: Array
 
-    def _below(self, offset: Array, sign: int = 1) -> Array:
-        scores = (offset[..., None] - self.components.loc) / self.components.sd
-        return np.asarray(ndtr(sign * scores) @ self.weights)
+    @cached_property
+    def _merged(self) -> tuple[Normal, Array]:
+        """Each run of nearly equal components as one, with the same mean and variance."""
+        loc, sd, weights = self.components.loc, self.components.sd, self.weights
+        moves = np.abs(np.diff(loc)) / sd[1:] + np.abs(np.diff(np.log(sd)))
+        stage = np.r_[0, np.cumsum(np.minimum(moves, 1))] // MERGING_DISTANCE
+        _, first, run = np.unique(stage, return_index=True, return_inverse=True)
+        totals = np.bincount(run, weights)
+        shares = weights / np.maximum(totals, np.finfo(float).tiny)[run]
+        centres = loc[first] + np.bincount(run, shares * (loc - loc[first][run]))
+        variances = np.bincount(run, shares * (sd**2 + (loc - centres[run]) ** 2))
+        kept = totals > 0
+        return Normal(centres[kept], np.sqrt(variances[kept])), totals[kept]
 
-    def _density(self, offset: Array) -> Array:
-        return np.asarray(np.exp(self.components.logpdf(offset[..., None])) @ self.weights)
+    def _tails_at(self, offset: Array) -> Tails:
+        components, weights = self._merged
+        scores = (offset[..., None] - components.loc) / components.sd
+        nearer = ndtr(-np.abs(scores))
+        below = np.where(scores < 0, nearer, 1 - nearer) @ weights
+        above = np.where(scores < 0, 1 - nearer, nearer) @ weights
+        density = np.exp(-(scores**2) / 2) @ (weights / components.sd) / np.sqrt(2 * np.pi)
+        return Tails(below, above, density)
 
     @cached_property
     def _table(self) -> ScoreTable:
-        loc, sd = self.components.loc, self.components.sd
-        centre, width = loc[self.weights.argmax()], sd[self.weights.argmax()]
-        reach = np.arcsinh(np.max(np.abs(loc - centre) + 9 * sd) / width)
-        x = centre + width * np.sinh(np.linspace(-reach, reach, KNOTS))
-        return ScoreTable(x, self._below(x), self._below(x, sign=-1), self._density(x))
+        components, weights = self._merged
+        loc, sd = components.loc, components.sd
+        centre, width = loc[weights.argmax()], sd[weights.argmax()]
+        ends = np.array([np.min(loc - 9 * sd), np.max(loc + 9 * sd)])
+        low, high = np.arcsinh((ends - centre) / width)
+        knots = centre + width * np.sinh(np.linspace(low, high, 64))
+        return ScoreTable(self._tails_at, np.unique(knots))
 
     def cdf(self, x: Number) -> Number:
         offset = np.asarray(x - self.origin)
-        return self._below(offset) if offset.size < KNOTS else self._table.cdf(offset)
+        if offset.size >= FEWEST_POINTS_FOR_A_TABLE:
+            return self._table.cdf(offset)
+        return np.minimum(self._tails_at(offset).below, 1)
 
     def ppf(self, q: Number) -> Number:
         return self.origin + self._table.ppf(q)
 
     def logpdf(self, x: Number) -> Number:
         with np.errstate(divide="ignore"):
-            return np.log(self._density(np.asarray(x - self.origin)))
+            return np.log(self._tails_at(np.asarray(x - self.origin)).density)
 
     def mean(self) -> Number:
         return self.origin + self.weights @ self.components.loc
