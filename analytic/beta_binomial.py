@@ -1,5 +1,6 @@
 """One probability for each group. Successes add to a, and failures to b."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -8,7 +9,7 @@ from scipy.special import betaln
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels, to_columns
 from closedform.analytic.distributions import Beta
-from closedform.analytic.family import Family
+from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
 from closedform.analytic.inputs import data, prior
 
 
@@ -68,3 +69,10 @@ class BetaBinomial(Family):
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         successes = rng.binomial(self.trials.astype(np.int64), truth["p"])
         return replace(self, successes=np.asarray(successes, dtype=float))
+
+    def own_slips(self) -> Iterator[Slip]:
+        for condition, shape in {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}.items():
+            shapes = np.full(self.a0.shape, shape)
+            other = replace(self, a0=shapes, b0=shapes)
+            if other.a_n.all() and other.b_n.all():
+                yield Slip("prior-ignored", condition, other)

@@ -1,5 +1,6 @@
 """Probabilities that sum to one. Each count adds to its category's weight."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -8,10 +9,24 @@ from scipy.special import gammaln, xlogy
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Beta
-from closedform.analytic.family import Family
+from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
 from closedform.analytic.inputs import data, prior
 
-SUM_TOLERANCE = 1e-3  # draws that were written with few digits do not quite sum to one
+
+def sum_tolerance(categories: int) -> float:
+    """How far from one the sum of a draw that was saved with four digits can be.
+
+    Four significant digits move the sum by at most 5e-4, which is allowed twice: once for the
+    rounding, and once for undoing it. Four decimals move it by at most 5e-5 for each category.
+    """
+    return 1e-3 + 5e-5 * categories
+
+
+def sums_after(terms: Array) -> Array:
+    """The sum of the terms after each one, along the last axis. No subtraction costs it digits."""
+    sums = np.zeros(terms.shape)
+    sums[..., :-1] = np.cumsum(terms[..., :0:-1], axis=-1)[..., ::-1]
+    return sums
 
 
 def log_multivariate_beta(alpha: Array) -> float:
@@ -43,18 +58,22 @@ class DirichletMultinomial(Family):
 
     @property
     def marginals(self) -> dict[str, Beta]:
-        betas = map(Beta, self.alpha_n, self.alpha_n.sum() - self.alpha_n)
+        others = sums_after(self.alpha_n) + sums_after(self.alpha_n[::-1])[::-1]
+        betas = map(Beta, self.alpha_n, others)
         return dict(zip(all_labels(self.shapes), betas, strict=True))
 
     def to_uniforms(self, values: Values) -> dict[str, Array]:
         """Break the stick: each category's share of what is left is an independent beta."""
         p = values["p"]
-        left = np.cumsum(p[:, ::-1], axis=1)[:, ::-1]
-        left[np.abs(left[:, 0] - 1) > SUM_TOLERANCE] = np.nan
+        in_simplex = (p >= 0).all(axis=1) & (np.abs(p.sum(axis=1) - 1) <= sum_tolerance(p.shape[1]))
+        # A zero stands for a number too small to hold, so shares of nothing are not 0/0.
+        p = np.where(in_simplex[:, None], np.maximum(p, np.finfo(float).tiny), np.nan)
+        rest, alpha_rest = sums_after(p), sums_after(self.alpha_n)
         uniforms = {}
         for i in range(len(self.counts) - 1):
-            share = Beta(self.alpha_n[i], self.alpha_n[i + 1 :].sum())
-            uniforms[f"p[{i}] | p[:{i}]" if i else "p[0]"] = share.cdf(p[:, i] / left[:, i])
+            share = Beta(self.alpha_n[i], alpha_rest[i])
+            key = f"p[{i}] | p[:{i}]" if i else "p[0]"
+            uniforms[key] = share.cdf_of_share(p[:, i], rest[:, i])
         return uniforms
 
     def log_density(self, values: Values) -> Array:
@@ -68,10 +87,18 @@ class DirichletMultinomial(Family):
         return log_orderings + gained
 
     def sample(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
-        return {"p": rng.dirichlet(self.alpha_n, size)}
+        # NumPy's own Dirichlet rounds small shares to zero when every alpha is small.
+        gammas = rng.standard_gamma(self.alpha_n, (size, len(self.counts)))
+        return {"p": gammas / gammas.sum(axis=1, keepdims=True)}
 
     def counting_data(self, times: int) -> Self:
         return replace(self, counts=times * self.counts)
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, counts=rng.multinomial(self.n, truth["p"]).astype(float))
+
+    def own_slips(self) -> Iterator[Slip]:
+        for condition, alpha in {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}.items():
+            other = replace(self, alpha0=np.full(self.alpha0.shape, alpha))
+            if other.alpha_n.all():
+                yield Slip("prior-ignored", condition, other)

@@ -160,6 +160,13 @@ class Beta:
     def cdf(self, x: Number) -> Number:
         return special.betainc(self.a, self.b, np.clip(x, 0, 1))
 
+    def cdf_of_share(self, part: Array, rest: Array) -> Array:
+        """The CDF at part / (part + rest), worked from the smaller side, which keeps its digits."""
+        is_small = part <= rest
+        a, b = np.where(is_small, self.a, self.b), np.where(is_small, self.b, self.a)
+        tail = special.betainc(a, b, np.minimum(part, rest) / (part + rest))
+        return np.where(is_small, tail, 1 - tail)
+
     def ppf(self, q: Number) -> Number:
         return special.betaincinv(self.a, self.b, q)
 

@@ -1,5 +1,6 @@
 """One rate for each group. Counts add to the gamma's shape, and exposure to its rate."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -8,7 +9,7 @@ from scipy.special import gammaln, xlogy
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels, to_columns
 from closedform.analytic.distributions import Gamma
-from closedform.analytic.family import Family
+from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
 from closedform.analytic.inputs import data, prior
 
 
@@ -61,3 +62,9 @@ class GammaPoisson(Family):
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, counts=np.asarray(rng.poisson(truth["rate"] * self.exposure), float))
+
+    def own_slips(self) -> Iterator[Slip]:
+        for condition, shape in {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}.items():
+            other = replace(self, a0=np.full(self.a0.shape, shape), b0=np.zeros(self.b0.shape))
+            if other.a_n.all():
+                yield Slip("prior-ignored", condition, other)

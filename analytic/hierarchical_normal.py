@@ -4,6 +4,7 @@ Given tau everything is Gaussian, so one integral over tau makes the posterior e
 are measured from `origin`, which keeps their digits when the data are far from zero.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -12,7 +13,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Normal
-from closedform.analytic.family import Family
+from closedform.analytic.family import Family, Slip
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.quadrature import NormalMixture, PositiveDensity
 
@@ -33,9 +34,10 @@ class HierarchicalNormal(Family):
     )
     update: ClassVar = {}
 
-    @property
+    @cached_property
     def origin(self) -> float:
-        return float(self.y[0])
+        """The location that is known best, since digits matter most near it."""
+        return float(np.r_[self.mu0, self.y][np.r_[self.sd0, self.sigma].argmin()])
 
     def shrinkage(self, tau: Array) -> Array:
         """How far each group is pulled from its own y to mu: 1 is all the way."""
@@ -50,24 +52,36 @@ class HierarchicalNormal(Family):
 
     def theta_given(self, mu: Array, tau: Array) -> Normal:
         shrinkage = self.shrinkage(tau)
-        loc = shrinkage * mu[..., None] + (1 - shrinkage) * (self.y - self.origin)
+        own_weight = shrinkage * (tau[..., None] / self.sigma) ** 2  # 1 − shrinkage, to all digits
+        loc = shrinkage * mu[..., None] + own_weight * (self.y - self.origin)
         return Normal(loc, tau[..., None] * np.sqrt(shrinkage))
 
     def log_tau_kernel(self, tau: Array) -> Array:
-        """log p(tau) p(y | tau), without the terms in sigma alone."""
+        """log p(tau) p(y | tau), without the constant terms in sigma, sd0 and scale0."""
         mu, shrinkage = self.mu_given(tau), self.shrinkage(tau)
         misfit = shrinkage * ((self.y - self.origin - mu.loc[..., None]) / self.sigma) ** 2
         surprise = ((self.mu0 - self.origin - mu.loc) / self.sd0) ** 2
         log_likelihood = ((np.log(shrinkage) - misfit).sum(axis=-1) - surprise) / 2
-        log_prior = np.log(2 / (np.pi * self.scale0)) - np.log1p((tau / self.scale0) ** 2)
-        return np.asarray(log_prior + log_likelihood + np.log(mu.sd / self.sd0))
+        log_prior = -np.log1p((tau / self.scale0) ** 2)
+        return np.asarray(log_prior + log_likelihood + np.log(mu.sd))
 
     @cached_property
     def tau(self) -> PositiveDensity:
-        observed = self.sigma[np.isfinite(self.sigma)]
-        lengths = np.r_[self.scale0, observed]
-        widest = max(lengths.max(), self.sd0, np.abs(self.y - self.mu0).max())
-        return PositiveDensity(self.log_tau_kernel, (lengths.min(), widest), len(observed) + 1)
+        """An infinite sigma stands for no data, and an infinite sd0 or scale0 for a flat prior."""
+        lengths = np.r_[self.scale0, self.sd0, self.sigma]
+        lengths = lengths[np.isfinite(lengths)]
+        widest = max(lengths.max(), np.abs(self.y - self.mu0).max())
+        return PositiveDensity(self.log_tau_kernel, (lengths.min(), widest), self.tail_index)
+
+    @property
+    def tail_index(self) -> int:
+        """Moments of tau below this order exist, and the posterior is proper if it is positive.
+
+        Far out, the density falls by one power of tau for each group, and two for the half-Cauchy.
+        A flat prior on mu uses up one group.
+        """
+        groups = int(np.isfinite(self.sigma).sum()) - int(np.isinf(self.sd0))
+        return groups + 2 * int(np.isfinite(self.scale0)) - 1
 
     @property
     def shapes(self) -> dict[str, Shape]:
@@ -103,7 +117,9 @@ class HierarchicalNormal(Family):
 
     @property
     def log_evidence(self) -> float:
-        return self.tau.log_normaliser - float(np.sum(np.log(self.sigma) + LOG_2PI / 2))
+        of_priors = np.log(2 / (np.pi * self.scale0)) - np.log(self.sd0)
+        of_data = -np.sum(np.log(self.sigma) + LOG_2PI / 2)
+        return float(self.tau.log_normaliser + of_priors + of_data)
 
     def sample(self, size: int, rng: np.random.Generator) -> dict[str, Array]:
         tau = self.tau.ppf(rng.random(size))
@@ -116,3 +132,12 @@ class HierarchicalNormal(Family):
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, y=rng.normal(truth["theta"], self.sigma))
+
+    def own_slips(self) -> Iterator[Slip]:
+        for names, other in [
+            ("mu and tau", replace(self, sd0=np.inf, scale0=np.inf)),
+            ("mu", replace(self, sd0=np.inf)),
+            ("tau", replace(self, scale0=np.inf)),
+        ]:
+            if other.tail_index > 0:
+                yield Slip("prior-ignored", f"the prior on {names} is ignored, and is flat", other)

@@ -1,5 +1,6 @@
 """Linear regression: the normal-gamma update, with a matrix where the count was."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -9,8 +10,11 @@ from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
-from closedform.analytic.family import Family
+from closedform.analytic.family import Family, Slip
+from closedform.analytic.independent_priors import IndependentPriors
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.matrices import has_full_rank, ql_factors
+from closedform.analytic.precision_slips import flat_priors, independent_priors, missing_halves
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +49,13 @@ class LinearRegression(Family):
 
     @cached_property
     def prior_rows(self) -> Array:
-        """The prior as extra rows of the design matrix."""
-        return np.linalg.cholesky(self.lambda0).T
+        """The prior as extra rows of the design matrix. A flat prior gives rows of zeros."""
+        return np.linalg.cholesky(self.lambda0).T if self.lambda0.any() else self.lambda0
 
     @cached_property
     def factors(self) -> tuple[Array, Array]:
-        """The design with its prior rows as Q L, with Q orthonormal and L lower triangular.
-
-        Then LᵀL = lambda_n. Forming XᵀX instead would square the condition number.
-        """
-        q, r = np.linalg.qr(np.vstack([self.X, self.prior_rows])[:, ::-1])
-        signs = np.sign(np.diag(r))
-        return (q * signs)[:, ::-1], (r * signs[:, None])[::-1, ::-1]
+        """The design with its prior rows as Q L, so that LᵀL = lambda_n."""
+        return ql_factors(np.vstack([self.X, self.prior_rows]))
 
     @property
     def root(self) -> Array:
@@ -129,3 +128,35 @@ class LinearRegression(Family):
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, y=rng.normal(self.X @ truth["beta"], truth["tau"] ** -0.5))
+
+    @cached_property
+    def condensed(self) -> Self:
+        """The same posterior from at most one row more than there are coefficients.
+
+        A rotation of the rows leaves all the others zero, and each of those only adds a half to
+        tau's shape.
+        """
+        rows = np.linalg.qr(np.c_[self.X, self.residuals(self.mu_n)[: self.n]], mode="r")
+        design, residuals = rows[:, :-1], rows[:, -1]
+        a0 = self.a0 + (self.n - len(rows)) / 2
+        return replace(self, a0=a0, X=design, y=design @ self.mu_n + residuals)
+
+    def counting_data_twice(self) -> Self:
+        few = self.condensed
+        return replace(few.counting_data(2), a0=self.a0 + self.n - few.n)
+
+    def own_slips(self) -> Iterator[Slip]:
+        few, prior, means = self.condensed, Gamma(self.a0, self.b0), len(self.mu0)
+
+        def with_flat_beta(a0: float, b0: float) -> Self:
+            return replace(few, lambda0=0 * self.lambda0, a0=a0 + (self.n - few.n) / 2, b0=b0)
+
+        def with_independent_beta(factor: float) -> IndependentPriors:
+            return IndependentPriors(self.mu0, factor * self.lambda0, few.a0, self.b0, few.X, few.y)
+
+        is_identified = has_full_rank(few.X)
+        flat_beta = with_flat_beta(self.a0 - means / 2, self.b0) if is_identified else None
+        yield from independent_priors(with_independent_beta, flat_beta, prior)
+        yield from missing_halves(few, Gamma(few.a0, few.b0), self.tau, self.n, means)
+        if is_identified and self.n > means:
+            yield from flat_priors(lambda a0: with_flat_beta(a0, 0), self.n, means)

@@ -6,6 +6,7 @@ The data add to each of those, so the posterior is normal-gamma again:
     tau ~ Gamma(a_n, b_n)        mu | tau ~ Normal(mu_n, 1 / (lambda_n · tau))
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log, sqrt
@@ -15,9 +16,16 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, Normal, StudentT
-from closedform.analytic.family import Family
+from closedform.analytic.family import Family, Slip
+from closedform.analytic.independent_priors import IndependentPriors
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.observations import Observations
+from closedform.analytic.precision_slips import (
+    MisscaledMean,
+    flat_priors,
+    independent_priors,
+    missing_halves,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,7 @@ class NormalGamma(Family, Observations):
     y: Array = data("real", "n")
 
     tau_is_precision = True
+    data_summaries = ("y_bar", "S")
     model = (
         "tau ~ Gamma({a0}, {b0})",
         "mu ~ Normal({mu0}, 1/({lambda0} · tau))",
@@ -116,3 +125,39 @@ class NormalGamma(Family, Observations):
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, y=rng.normal(truth["mu"], truth["tau"] ** -0.5, self.n))
+
+    # The usual slips
+
+    def counting_data_twice(self) -> Self:
+        """The posterior serves as the prior for the same data."""
+        prior = {"mu0": self.mu_n, "lambda0": self.lambda_n, "a0": self.a_n, "b0": self.b_n}
+        return self.with_inputs(prior)
+
+    def own_slips(self) -> Iterator[Slip]:
+        prior = Gamma(self.a0, self.b0)
+        flat_mu = self._with_flat_mu(self.a0 - 0.5, self.b0) if self.n else None
+        yield from independent_priors(self._with_independent_mu, flat_mu, prior)
+        yield from missing_halves(self, prior, self.tau, self.n, means=1)
+        if self.S > 0:
+            yield from flat_priors(lambda a0: self._with_flat_mu(a0, 0), self.n, means=1)
+        for power, condition in [
+            (2.0, "mu is drawn with its variance in place of its sd"),
+            (0.5, "mu is drawn with its sd in place of its variance"),
+        ]:
+            misscaled = MisscaledMean(self.tau, self.mu_n, self.lambda_n, power)
+            yield Slip("sd-for-variance", condition, misscaled)
+
+    def _with_flat_mu(self, a0: float, b0: float) -> Self:
+        return self.with_inputs({"lambda0": 0.0, "a0": a0, "b0": b0})
+
+    def _with_independent_mu(self, factor: float) -> IndependentPriors:
+        """As a regression on one row, for ȳ. The scatter about ȳ goes into tau's prior."""
+        return IndependentPriors(
+            mu0=np.array(self.mu0),
+            precision0=np.array([[factor * self.lambda0]]),
+            a0=self.a0 + (self.n - 1) / 2,
+            b0=self.b0 + self.S / 2,
+            X=np.array([[sqrt(self.n)]]),
+            y=np.array([sqrt(self.n) * float(self.y_bar)]),
+            name="mu",
+        )

@@ -1,5 +1,6 @@
 """A normal mean with the sd known. Precisions add, and the mean is a weighted average."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Normal
-from closedform.analytic.family import Family
+from closedform.analytic.family import PRIOR_FLAT, Family, Slip
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.observations import Observations
 
@@ -22,6 +23,7 @@ class NormalMean(Family, Observations):
     y: Array = data("real", "n")
     sigma: float = data("positive", role="sd")
 
+    data_summaries = ("y_bar", "S")
     model = ("mu ~ Normal({mu0}, {sd0}²)", "y ~ Normal(mu, {sigma}²)")
     update: ClassVar = {
         "sd_n": "1 / √(1/{sd0}² + {n}/{sigma}²)",
@@ -75,3 +77,11 @@ class NormalMean(Family, Observations):
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, y=rng.normal(truth["mu"], self.sigma, self.n))
+
+    def counting_data_twice(self) -> Self:
+        return self.with_inputs({"mu0": self.mu_n, "sd0": self.sd_n})
+
+    def own_slips(self) -> Iterator[Slip]:
+        if self.n:
+            flat = NormalMean(float(self.y_bar), self.sigma / sqrt(self.n), self.y[:0], self.sigma)
+            yield Slip("prior-ignored", PRIOR_FLAT, flat)

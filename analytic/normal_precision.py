@@ -1,5 +1,6 @@
 """A normal precision with the mean known. Each observation adds a half to the gamma's shape."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
@@ -9,9 +10,10 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Gamma, StudentT
-from closedform.analytic.family import Family
+from closedform.analytic.family import Family, Slip
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.observations import Observations
+from closedform.analytic.precision_slips import flat_priors, missing_halves
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class NormalPrecision(Family, Observations):
     mu: float = data()
 
     tau_is_precision = True
+    data_summaries = ("y_bar", "S")
     model = ("tau ~ Gamma({a0}, {b0})", "y ~ Normal({mu}, 1/tau)")
     update: ClassVar = {
         "a_n": "{a0} + {n}/2",
@@ -72,3 +75,11 @@ class NormalPrecision(Family, Observations):
 
     def with_data_from(self, truth: Values, rng: np.random.Generator) -> Self:
         return replace(self, y=rng.normal(self.mu, truth["tau"] ** -0.5, self.n))
+
+    def counting_data_twice(self) -> Self:
+        return self.with_inputs({"a0": self.a_n, "b0": self.b_n})
+
+    def own_slips(self) -> Iterator[Slip]:
+        yield from missing_halves(self, Gamma(self.a0, self.b0), self.tau, self.n, means=0)
+        if self.S or self.gap_from(self.mu):
+            yield from flat_priors(lambda a0: self.with_inputs({"a0": a0, "b0": 0}), self.n, 0)

@@ -1,37 +1,38 @@
 """A multivariate normal's mean and precision matrix: normal-gamma in several dimensions."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.special import multigammaln, ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
-from closedform.analytic.family import Family
+from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.matrices import (
+    cholesky_or_nan,
+    eigenvalue_rounding,
+    has_full_rank,
+    ql_factors,
+)
 from closedform.analytic.observations import exact_mean
 
-SYMMETRY_TOLERANCE = 1e-4
+# The limits that a case sets for each marginal, applied to the precision's smallest direction.
+MOST_SINGULAR_MASS = 1e-4
+FEWEST_STEPS_IN_AN_SD = 256
 
 
-def wishart_log_normaliser(nu: float, scale: Array) -> float:
-    size = len(scale)
-    log_determinant = np.linalg.slogdet(scale).logabsdet
+def wishart_log_normaliser(nu: float, root: Array) -> float:
+    """`root` is lower triangular, and rootᵀ root is the inverse of the scale."""
+    size = len(root)
+    log_determinant = -2 * np.log(np.diag(root)).sum()
     return float(nu / 2 * (size * np.log(2) + log_determinant) + multigammaln(nu / 2, size))
-
-
-def cholesky_or_nan(matrices: Array) -> Array:
-    """The factor of each matrix, or NaN for one that is not symmetric positive definite."""
-    sds = np.sqrt(np.diagonal(matrices, axis1=1, axis2=2))
-    unit = np.nan_to_num(matrices / sds[:, :, None] / sds[:, None, :], posinf=0, neginf=0)
-    valid = np.abs(unit - unit.mT).max(axis=(1, 2)) < SYMMETRY_TOLERANCE
-    valid &= np.linalg.eigvalsh(unit)[:, 0] > 1e-15 * unit.shape[1]
-    factors = np.full(matrices.shape, np.nan)
-    factors[valid] = np.linalg.cholesky(matrices[valid])
-    return factors
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class NormalWishart(Family):
     scale0: Array = prior("positive definite", "columns", "columns", role="rate")
     y: Array = data("real", "n", "columns")
 
+    data_summaries = ("y_bar", "scatter_rows")
     model = (
         "precision ~ Wishart({nu0}, {scale0})",
         "mu ~ Normal({mu0}, ({lambda0} · precision)⁻¹)",
@@ -57,7 +59,25 @@ class NormalWishart(Family):
     def conflict(self) -> str | None:
         if self.nu0 <= self.size - 1:
             return f"prior.nu0 is {self.nu0:g}, but must exceed {self.size - 1} (columns − 1)"
+        # A case reports an overflow by itself.
+        with np.errstate(all="ignore"), suppress(ArithmeticError, ValueError):
+            if self._is_too_near_singular():
+                return (
+                    "float64 cannot hold this posterior: its precision matrix is too near to "
+                    "singular. Use a larger prior.nu0, a prior.mu0 nearer to the data, or columns "
+                    "that are less collinear"
+                )
         return None
+
+    def _is_too_near_singular(self) -> bool:
+        """Whether rounding swamps what is left of a diagonal element once the others are known."""
+        if self.size == 1:
+            return False
+        remainder = Gamma((self.nu_n - self.size + 1) / 2, 0.5)
+        inflation = np.max(np.diag(self.scale_n) * np.sum(self.root**2, axis=0))
+        rounding = eigenvalue_rounding(self.size) * self.nu_n * inflation
+        is_coarse = remainder.std() < FEWEST_STEPS_IN_AN_SD * rounding
+        return bool(is_coarse or remainder.cdf(rounding) > MOST_SINGULAR_MASS)
 
     @property
     def n(self) -> int:
@@ -90,12 +110,30 @@ class NormalWishart(Family):
         return self.nu0 + self.n
 
     @cached_property
-    def scale_n(self) -> Array:
+    def scatter_rows(self) -> Array:
+        """A few rows whose cross-product is S."""
         nearest = np.array(self.y_bar, dtype=float)
-        centred = (self.y - nearest) - self.gap_from(nearest)
-        gap = self.gap_from(self.mu0)
-        surprise = self.lambda0 * self.n / self.lambda_n * np.outer(gap, gap)
-        return np.linalg.inv(np.linalg.inv(self.scale0) + centred.T @ centred + surprise)
+        return np.asarray(np.linalg.qr((self.y - nearest) - self.gap_from(nearest), mode="r"))
+
+    @cached_property
+    def prior_root(self) -> Array:
+        """The lower triangular L with LᵀL = scale0⁻¹."""
+        return solve_triangular(np.linalg.cholesky(self.scale0), np.eye(self.size), lower=True)
+
+    @cached_property
+    def root(self) -> Array:
+        """The lower triangular L with LᵀL = scale_n⁻¹, from the rows of that sum's three terms."""
+        surprise = np.sqrt(self.lambda0 * self.n / self.lambda_n) * self.gap_from(self.mu0)
+        return ql_factors(np.vstack([surprise, self.scatter_rows, self.prior_root]))[1]
+
+    @cached_property
+    def scale_factor(self) -> Array:
+        """The Cholesky factor of scale_n."""
+        return solve_triangular(self.root, np.eye(self.size), lower=True)
+
+    @cached_property
+    def scale_n(self) -> Array:
+        return np.asarray(self.scale_factor @ self.scale_factor.T)
 
     @property
     def shapes(self) -> dict[str, Shape]:
@@ -108,7 +146,7 @@ class NormalWishart(Family):
     def marginals(self) -> dict[str, Distribution]:
         """An element off the precision's diagonal has no tractable CDF, and is left out."""
         df = self.nu_n - self.size + 1
-        scales = np.sqrt(np.diag(np.linalg.inv(self.scale_n)) / (self.lambda_n * df))
+        scales = np.sqrt(np.sum(self.root**2, axis=0) / (self.lambda_n * df))
         marginals: dict[str, Distribution] = {}
         for i, label in enumerate(element_labels("mu", self.shapes["mu"])):
             marginals[label] = StudentT(df, self.mu_n[i], scales[i])
@@ -122,9 +160,10 @@ class NormalWishart(Family):
         Below the diagonal the factor holds independent standard normals. The square of its i-th
         diagonal element is chi-squared on nu_n − i degrees of freedom.
         """
-        factor = cholesky_or_nan(values["precision"])
-        bartlett = np.linalg.inv(np.linalg.cholesky(self.scale_n)) @ factor
+        factor, is_singular = cholesky_or_nan(values["precision"])
+        bartlett = self.root @ factor
         scores = np.sqrt(self.lambda_n) * np.vecmat(values["mu"] - self.mu_n, factor)
+        scores[is_singular] = 0  # rounding has lost the sd of mu, so no value of it is extreme
         return bartlett, scores
 
     def to_uniforms(self, values: Values) -> dict[str, Array]:
@@ -142,16 +181,16 @@ class NormalWishart(Family):
 
     def log_density(self, values: Values) -> Array:
         bartlett, scores = self.decompose(values)
-        log_determinant = np.linalg.slogdet(values["precision"]).logabsdet
+        log_determinant = 2 * np.log(np.diagonal(bartlett, 0, 1, 2) / np.diag(self.root)).sum(1)
         squares = (bartlett**2).sum(axis=(1, 2)) + (scores**2).sum(axis=1)
         constant = self.size * (np.log(self.lambda_n) - LOG_2PI) / 2
-        constant -= wishart_log_normaliser(self.nu_n, self.scale_n)
+        constant -= wishart_log_normaliser(self.nu_n, self.root)
         return np.asarray(((self.nu_n - self.size) * log_determinant - squares) / 2 + constant)
 
     @property
     def log_evidence(self) -> float:
-        gained = wishart_log_normaliser(self.nu_n, self.scale_n)
-        gained -= wishart_log_normaliser(self.nu0, self.scale0)
+        gained = wishart_log_normaliser(self.nu_n, self.root)
+        gained -= wishart_log_normaliser(self.nu0, self.prior_root)
         shrinkage = float(np.log(self.lambda0 / self.lambda_n))
         return gained + self.size * (shrinkage - self.n * LOG_2PI) / 2
 
@@ -160,7 +199,7 @@ class NormalWishart(Family):
         bartlett = np.tril(rng.standard_normal((size, self.size, self.size)))
         squares = rng.chisquare(self.nu_n - diagonal, (size, self.size))
         bartlett[:, diagonal, diagonal] = np.sqrt(squares)
-        factor = np.linalg.cholesky(self.scale_n) @ bartlett
+        factor = self.scale_factor @ bartlett
         noise = np.linalg.solve(factor.mT, rng.standard_normal((size, self.size, 1)))[..., 0]
         return {"mu": self.mu_n + noise / np.sqrt(self.lambda_n), "precision": factor @ factor.mT}
 
@@ -171,3 +210,28 @@ class NormalWishart(Family):
         factor = np.linalg.cholesky(truth["precision"])
         noise = np.linalg.solve(factor.T, rng.standard_normal((self.size, self.n)))
         return replace(self, y=truth["mu"] + noise.T)
+
+    def counting_data_twice(self) -> Self:
+        """The posterior serves as the prior for the same data."""
+        return self.with_inputs(
+            {"mu0": self.mu_n, "lambda0": self.lambda_n, "nu0": self.nu_n, "scale0": self.scale_n}
+        )
+
+    def own_slips(self) -> Iterator[Slip]:
+        if self.nu_n > self.size:
+            condition = "the Wishart's degrees of freedom lack the one that mu's prior adds"
+            yield Slip("missing-half", condition, self.with_inputs({"nu0": self.nu0 - 1}))
+        if self.n <= self.size or not has_full_rank(self.scatter_rows):
+            return
+        # With no prior, the posterior is centred on ȳ and its scale is the inverse of S.
+        factor = np.linalg.inv(self.scatter_rows)
+        y_bar, scale = np.array(self.y_bar, dtype=float), factor @ factor.T
+        for condition, nu in [
+            (f"{PRIOR_FLAT} on the precision", self.n + self.size),
+            (f"{PRIOR_FLAT} on the covariance", self.n - self.size - 2),
+            (PRIOR_JEFFREYS, self.n - 1),
+            (PRIOR_DROPPED, self.n),
+        ]:
+            if nu > self.size - 1:
+                other = NormalWishart(y_bar, self.n, nu, scale, self.y[:0])
+                yield Slip("prior-ignored", condition, other)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from closedform.analytic.arrays import Array, Values
-from closedform.analytic.family import POWERS_OF_TAU, Family
+from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior, Family
 from closedform.analytic.slips import slips_of
 from closedform.validation.cases.case import inputs
 from closedform.validation.references import other_names_for_tau, with_tau
@@ -47,14 +47,14 @@ class Comparison:
     def cause(self) -> Cause:
         return self._slip() or self._wrong_number() or self._other_data() or self._wrong_term()
 
-    def _misfit(self, rival: Family) -> Array:
+    def _misfit(self, rival: ExactPosterior) -> Array:
         try:
             differences = self.model - rival.log_density(self.values)
         except (ValueError, ArithmeticError):  # it is no proper posterior
             return np.full(len(self.model), np.inf)
         return np.asarray(differences - differences.mean())
 
-    def _fits(self, rival: Family) -> bool:
+    def _fits(self, rival: ExactPosterior) -> bool:
         return unevenness(self._misfit(rival)) <= self.tolerance
 
     def _slip(self) -> Cause | None:

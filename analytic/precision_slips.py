@@ -1,0 +1,98 @@
+"""Slips that the families with a gamma prior on a normal's precision have in common."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from closedform.analytic.arrays import Array, Shape, Values
+from closedform.analytic.distributions import Distribution, Gamma, Normal
+from closedform.analytic.family import PRIOR_DROPPED, ExactPosterior, Family, Slip
+from closedform.analytic.independent_priors import IndependentPriors
+from closedform.analytic.quadrature import NormalMixture, PositiveDensity
+
+FLAT_SHAPES = {"tau": 1.0, "log tau": 0.0, "sigma": -0.5, "sigma2": -1.0}
+"""A prior that is flat on each of these is a gamma on tau, with this shape and a rate of zero."""
+
+
+def missing_halves(family: Family, prior: Gamma, tau: Gamma, n: int, means: int) -> Iterator[Slip]:
+    """Halves lost from the update of `prior` to `tau`, with `means` unknown normal coordinates."""
+
+    def slip(condition: str, **changes: float) -> Slip:
+        return Slip("missing-half", condition, family.with_inputs(changes))
+
+    if means and tau.shape > means / 2:
+        condition = "tau's shape lacks the half that the normal prior adds for each coordinate"
+        yield slip(condition, a0=prior.shape - means / 2)
+    if n:
+        yield slip("tau's shape gains n in place of n/2", a0=prior.shape + n / 2)
+        yield slip("the sum of squares in tau's rate is not halved", b0=tau.rate)
+
+
+def flat_priors(with_gamma: Callable[[float], Family], n: int, means: int) -> Iterator[Slip]:
+    """Flat priors on everything, where they give a proper posterior.
+
+    `with_gamma(a0)` is the family with that shape, and no other term of the prior. The conjugate
+    prior holds a factor of √tau for each mean, which a flat one must take out of that shape.
+    """
+    shapes = {
+        f"the prior is ignored, and is flat on {scale}": shape - means / 2
+        for scale, shape in FLAT_SHAPES.items()
+    }
+    if means:
+        shapes[PRIOR_DROPPED] = 0.0  # this is also Jeffreys's joint prior
+    for condition, a0 in shapes.items():
+        if a0 + n / 2 > 0:
+            yield Slip("prior-ignored", condition, with_gamma(a0))
+
+
+def independent_priors(
+    with_precision: Callable[[float], IndependentPriors], flat: Family | None, prior: Gamma
+) -> Iterator[Slip]:
+    """Priors on the means that do not scale with tau.
+
+    `with_precision(factor)` has a prior precision of factor · lambda0. `flat` has a flat prior on
+    the means, and is None if that is improper.
+    """
+    for factor, precision in [(1.0, "lambda0"), (prior.mean(), "lambda0 · a0/b0")]:
+        posterior = with_precision(factor)
+        condition = f"{posterior.name}'s prior is independent of tau, with precision {precision}"
+        yield Slip("independent-priors", condition, posterior)
+    if flat is not None:
+        condition = f"{posterior.name}'s prior is independent of tau, and flat"
+        yield Slip("independent-priors", condition, flat)
+
+
+@dataclass(frozen=True, eq=False)
+class MisscaledMean(ExactPosterior):
+    """A normal-gamma in which mu is drawn with a power of the sd that it should have."""
+
+    tau: Gamma
+    mu_n: float
+    lambda_n: float
+    power: float
+
+    tau_is_precision = True
+
+    def offset_given(self, tau: Array) -> Normal:
+        """The distribution of mu − mu_n."""
+        return Normal(np.zeros_like(tau), (self.lambda_n * tau) ** (-self.power / 2))
+
+    @property
+    def shapes(self) -> dict[str, Shape]:
+        return {"mu": (), "tau": ()}
+
+    @cached_property
+    def marginals(self) -> dict[str, Distribution]:
+        typical = self.tau.mean()
+        taus, weights = PositiveDensity(self.tau.logpdf, (typical, typical), np.inf).nodes
+        return {"mu": NormalMixture(self.mu_n, self.offset_given(taus), weights), "tau": self.tau}
+
+    def to_uniforms(self, values: Values) -> dict[str, Array]:
+        offset, tau = values["mu"] - self.mu_n, values["tau"]
+        return {"tau": self.tau.cdf(tau), "mu | tau": self.offset_given(tau).cdf(offset)}
+
+    def log_density(self, values: Values) -> Array:
+        offset, tau = values["mu"] - self.mu_n, values["tau"]
+        return np.asarray(self.tau.logpdf(tau) + self.offset_given(tau).logpdf(offset))

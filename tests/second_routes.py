@@ -1,0 +1,211 @@
+"""Random cases from mild to extreme, with samplers and integrals that share nothing with ours."""
+
+from fractions import Fraction
+
+import numpy as np
+from scipy import stats
+from scipy.special import ndtr
+
+import closedform as cf
+from closedform.analytic.arrays import to_columns
+
+
+def magnitude(rng, low, high, size=None):
+    return 10 ** rng.uniform(low, high, size)
+
+
+def random_inputs(family, rng):
+    """A prior and data, which a case may refuse."""
+    scale = magnitude(rng, -8, 8)
+    centre = scale * rng.choice([0, 5, -1e3, 1e8])
+    mu0 = centre + scale * rng.normal() * rng.choice([1, 8, 1e4])
+    n, size = rng.choice([0, 1, 3, 30, 500]), rng.choice([1, 2, 3, 6])
+    gamma = {"a0": magnitude(rng, -2, 5), "b0": scale**2 * magnitude(rng, -4, 4)}
+    lambda0, sd0 = magnitude(rng, -8, 4), scale * magnitude(rng, -3, 4)
+    y = centre + scale * rng.normal(size=n)
+    counts = np.floor(magnitude(rng, 0, rng.choice([1, 3, 9]), size + 1))
+    counts *= rng.random(size + 1) < 0.6
+    shapes = magnitude(rng, -1.8, rng.choice([-1, 1, 6]), (2, size + 1))
+    collinear = rng.normal(size=(n, 1)) + magnitude(rng, -4, 1) * rng.normal(size=(n, size))
+    groups = rng.choice([1, 2, 4, 8, 200])
+    return {
+        "normal-mean": ({"mu0": mu0, "sd0": sd0}, {"y": y, "sigma": scale}),
+        "normal-precision": (gamma, {"y": y, "mu": mu0}),
+        "normal-gamma": ({"mu0": mu0, "lambda0": lambda0, **gamma}, {"y": y}),
+        "beta-binomial": (
+            {"a0": shapes[0], "b0": shapes[1] + 0.3},
+            {"successes": counts, "trials": counts + rng.permutation(counts)},
+        ),
+        "gamma-poisson": (
+            {"a0": shapes[0], "b0": shapes[1]},
+            {"counts": counts, "exposure": scale},
+        ),
+        "dirichlet-multinomial": ({"alpha0": shapes[0]}, {"counts": counts}),
+        "linear-regression": (
+            {"mu0": np.full(size, mu0), "lambda0": lambda0, **gamma},
+            {"X": collinear * magnitude(rng, -3, 3, size), "y": y},
+        ),
+        "normal-wishart": (
+            {
+                "mu0": np.full(size, mu0),
+                "lambda0": lambda0,
+                "nu0": size - 1 + magnitude(rng, -2, 3),
+                "scale0": magnitude(rng, -2, 8) / scale**2,
+            },
+            {"y": centre + scale * collinear},
+        ),
+        "hierarchical-normal": (
+            {"mu0": mu0, "sd0": sd0, "scale0": scale * magnitude(rng, -4, 3)},
+            {
+                "y": centre + scale * magnitude(rng, -3, 1) * rng.normal(size=groups),
+                "sigma": scale * magnitude(rng, -3, rng.choice([-3, -1, 3]), groups),
+            },
+        ),
+    }[family]
+
+
+def random_posterior(family, rng):
+    for _ in range(100):
+        try:
+            return cf.Case(family, *random_inputs(family, rng)).posterior
+        except cf.InputError:
+            continue
+    raise AssertionError(f"no case of {family} was accepted")
+
+
+def rational(x):
+    return np.vectorize(Fraction, otypes=[object])(np.asarray(x, dtype=float))
+
+
+def rational_inverse(matrix):
+    """Gauss-Jordan elimination of a positive definite matrix."""
+    size = len(matrix)
+    rows = np.c_[matrix, rational(np.eye(size))]
+    for i in range(size):
+        pivot = rows[i] / rows[i, i]
+        rows = rows - np.outer(rows[:, i], pivot)
+        rows[i] = pivot
+    return rows[:, size:]
+
+
+def rational_cholesky(matrix):
+    """The factor of an exact matrix, rounded only at the end."""
+    columns = []
+    for i in range(len(matrix)):
+        columns.append((matrix[:, i] / matrix[i, i]).astype(float) * float(matrix[i, i]) ** 0.5)
+        matrix = matrix - np.outer(matrix[:, i], matrix[i]) / matrix[i, i]
+    return np.transpose(columns)
+
+
+def regression_draws(mu0, lambda0, a0, b0, design, y, size, rng):
+    mu0, lambda0, design, y = map(rational, (mu0, lambda0, design, y))
+    covariance = rational_inverse(lambda0 + design.T @ design)
+    pull = lambda0 @ mu0 + design.T @ y
+    mean = covariance @ pull
+    rate = b0 + float(y @ y + mu0 @ lambda0 @ mu0 - mean @ pull) / 2
+    tau = stats.gamma(a0 + len(y) / 2, scale=1 / rate).rvs(size, rng)
+    noise = rng.normal(size=(size, len(mu0))) @ rational_cholesky(covariance).T
+    return mean.astype(float) + noise / np.sqrt(tau)[:, None], tau
+
+
+def wishart_draws(p, size, rng):
+    mu0, y, weight = rational(p.mu0), rational(p.y), Fraction(p.lambda0)
+    mean = (weight * mu0 + y.sum(axis=0)) / (weight + p.n)
+    squares = y.T @ y + weight * np.outer(mu0, mu0) - (weight + p.n) * np.outer(mean, mean)
+    factor = rational_cholesky(rational_inverse(rational_inverse(rational(p.scale0)) + squares))
+    unit = stats.wishart(p.nu0 + p.n, np.eye(p.size)).rvs(size, rng).reshape(size, p.size, p.size)
+    values, vectors = np.linalg.eigh(unit)
+    root = factor @ (vectors * np.sqrt(np.maximum(values, 1e-17))[:, None])
+    noise = np.linalg.solve(root.mT, rng.normal(size=(size, p.size, 1)))[..., 0]
+    mu = mean.astype(float) + noise / np.sqrt(p.lambda0 + p.n)
+    return {"mu": mu, "precision": root @ root.mT}
+
+
+class HierarchicalGrid:
+    """The posterior on a fine, even grid of log tau. Locations are measured from `origin`."""
+
+    def __init__(self, p, step=0.004):
+        self.origin = p.y[p.sigma.argmin()]
+        y, mu0 = p.y - self.origin, p.mu0 - self.origin
+        middle = np.log(np.median(p.sigma))
+        tau = np.exp(np.arange(middle - 60, middle + 60, step))
+        variances = p.sigma**2 + tau[:, None] ** 2
+        precision = (1 / variances).sum(axis=1)
+        average = (y / variances).sum(axis=1) / precision
+        scatter = ((y - average[:, None]) ** 2 / variances + np.log(variances)).sum(axis=1)
+        height = stats.norm.logpdf(average, mu0, np.sqrt(p.sd0**2 + 1 / precision))
+        height += np.log(tau / (p.scale0**2 + tau**2)) - (scatter + np.log(precision)) / 2
+        kept = height + 2 * np.log(tau) > (height + 2 * np.log(tau)).max() - 50
+        kept |= height > height.max() - 50
+        self.tau, self.step, self.y, self.sigma = tau[kept], step, y, p.sigma
+        self.weights = np.exp(height[kept] - height.max())
+        self.weights /= self.weights.sum()
+        self.variance = 1 / (precision[kept] + p.sd0**-2)
+        self.mean = self.variance * (mu0 / p.sd0**2 + (precision * average)[kept])
+
+    def components(self, group=None):
+        """The means and sds of mu, or of one theta."""
+        if group is None:
+            return self.mean, np.sqrt(self.variance)
+        given_mu = 1 / (self.tau**-2 + self.sigma[group] ** -2)
+        mean = given_mu * (self.mean / self.tau**2 + self.y[group] / self.sigma[group] ** 2)
+        return mean, np.sqrt(given_mu + (given_mu / self.tau**2) ** 2 * self.variance)
+
+    def cdf(self, x, group=None):
+        mean, sd = self.components(group)
+        return ndtr((np.asarray(x)[:, None] - self.origin - mean) / sd) @ self.weights
+
+    def sample(self, size, rng):
+        rows = rng.choice(len(self.tau), size, p=self.weights)
+        tau = self.tau[rows, None] * np.exp(self.step * (rng.random((size, 1)) - 0.5))
+        mu = rng.normal(self.mean[rows], np.sqrt(self.variance[rows]))
+        variance = 1 / (tau**-2 + self.sigma**-2)
+        theta = rng.normal(
+            variance * (mu[:, None] / tau**2 + self.y / self.sigma**2), variance**0.5
+        )
+        return {"mu": self.origin + mu, "tau": tau[:, 0], "theta": self.origin + theta}
+
+
+def independent_draws(family, p, size, rng):
+    """Draws from the textbook formulas in exact arithmetic, by SciPy's samplers."""
+    match family:
+        case "normal-mean":
+            before, each = Fraction(p.sd0) ** -2, Fraction(p.sigma) ** -2
+            precision = before + p.n * each
+            mean = (before * Fraction(p.mu0) + each * rational(p.y).sum()) / precision
+            return {"mu": stats.norm(float(mean), float(precision) ** -0.5).rvs(size, rng)}
+        case "normal-precision":
+            rate = p.b0 + float(((rational(p.y) - Fraction(p.mu)) ** 2).sum()) / 2
+            return {"tau": stats.gamma(p.a0 + p.n / 2, scale=1 / rate).rvs(size, rng)}
+        case "normal-gamma":
+            ones = np.ones((p.n, 1))
+            mu, tau = regression_draws([p.mu0], [[p.lambda0]], p.a0, p.b0, ones, p.y, size, rng)
+            return {"mu": mu[:, 0], "tau": tau}
+        case "linear-regression":
+            beta, tau = regression_draws(p.mu0, p.lambda0, p.a0, p.b0, p.X, p.y, size, rng)
+            return {"beta": beta, "tau": tau}
+        case "beta-binomial":
+            beta = stats.beta(p.a0 + p.successes, p.b0 + (p.trials - p.successes))
+            return {"p": beta.rvs((size, len(p.trials)), rng)}
+        case "gamma-poisson":
+            gamma = stats.gamma(p.a0 + p.counts, scale=1 / (p.b0 + p.exposure))
+            return {"rate": gamma.rvs((size, len(p.counts)), rng)}
+        case "dirichlet-multinomial":
+            return {"p": stats.dirichlet(p.alpha0 + p.counts).rvs(size, rng)}
+        case "normal-wishart":
+            return wishart_draws(p, size, rng)
+        case "hierarchical-normal":
+            return HierarchicalGrid(p).sample(size, rng)
+
+
+def uniformity(posterior, draws):
+    """A p-value, corrected for their number, that every marginal and conditional is uniform."""
+    columns = to_columns(draws)
+    series = list(posterior.to_uniforms(draws).values())
+    series += [d.cdf(columns[label]) for label, d in posterior.marginals.items()]
+    table = np.array(series)
+    if np.isnan(table).any():
+        return 0.0
+    by_ks = stats.ks_1samp(table, stats.uniform.cdf, axis=1, method="asymp").pvalue.min()
+    by_extremes = 2 * table.shape[1] * np.minimum(table, 1 - table).min()
+    return 2 * len(table) * min(by_ks, by_extremes)
