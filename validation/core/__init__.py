@@ -1,0 +1,1 @@
+"""The records that every other part of `validation` shares."""

@@ -1,0 +1,74 @@
+"""What a test is about. These become text only to be shown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from closedform.analytic.arrays import Shape, element_labels
+
+GIVEN = " | "
+
+
+@dataclass(frozen=True)
+class Element:
+    """One number of a parameter, such as `mu` or `beta[0]`."""
+
+    parameter: str
+    label: str
+
+    def __str__(self) -> str:
+        return self.label
+
+    def is_named(self, name: str) -> bool:
+        """Whether a user means this by `name`: its parameter, or its label however it is spaced."""
+        return name == self.parameter or name.replace(" ", "") == self.label.replace(" ", "")
+
+
+def elements_of(shapes: Mapping[str, Shape]) -> dict[str, Element]:
+    """Every element of these parameters, by its label."""
+    return {
+        label: Element(name, label)
+        for name, shape in shapes.items()
+        for label in element_labels(name, shape)
+    }
+
+
+@dataclass(frozen=True)
+class Series:
+    """The uniforms of one element: its marginal CDF at each draw, or a conditional one."""
+
+    element: Element
+    given: str = ""
+    """What it is conditioned on, in the reference's own words."""
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """The marginal series of a single number."""
+        return cls(Element(name, name))
+
+    @classmethod
+    def from_key(cls, key: str, elements: Mapping[str, Element]) -> Self:
+        """Read a key of `Posterior.to_uniforms`. A label may itself hold the bar."""
+        label = key
+        while label and label not in elements:
+            label = label.rpartition(GIVEN)[0]
+        return cls(elements[label], key.removeprefix(label).removeprefix(GIVEN))
+
+    @property
+    def marginal(self) -> "Series":
+        """The same element's series with no condition."""
+        return Series(self.element)
+
+    def __str__(self) -> str:
+        return f"{self.element}{GIVEN}{self.given}" if self.given else self.element.label
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two series that should be independent."""
+
+    first: Series
+    second: Series
+
+    def __str__(self) -> str:
+        return f"{self.first} ; {self.second}"
