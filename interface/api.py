@@ -8,6 +8,7 @@ from typing import Any
 
 from closedform import commands
 from closedform.analytic.family import Posterior
+from closedform.calls import call_text
 from closedform.commands import OutFolder
 from closedform.reports.folder import Folder
 from closedform.validation import defaults
@@ -15,19 +16,23 @@ from closedform.validation.cases import suite
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import CaseLike, load_case
+from closedform.validation.draws import Kind
 from closedform.validation.errors import InputError, SamplerError
 from closedform.validation.fitting import Problem
 from closedform.validation.named_samplers import DEFAULT
 from closedform.validation.results import Audit, Displayed, Exact, Report, Result
 from closedform.validation.runner import plan_jobs, run_job
-from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in, name_of
+from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in
 from closedform.validation.sampling.target import Target
 from closedform.validation.settings import Settings, chosen_seed
 from closedform.validation.workers import Workers
+from closedform.validation.workflows import check as checking
+from closedform.validation.workflows.check import GivenDraws as Draws
 
 __all__ = [
-    "Audit", "Case", "Exact", "InputError", "Posterior", "Report", "Result", "SamplerError",
-    "Target", "audit", "calibrate", "check", "exact", "load_case", "run", "run_all", "save",
+    "Audit", "Case", "Draws", "Exact", "InputError", "Posterior", "Report", "Result",
+    "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run", "run_all",
+    "save",
 ]  # fmt: skip
 
 Displayed.as_html = lambda item: import_module("closedform.reports.html").fragment(item)
@@ -59,9 +64,9 @@ def run(
     """
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
     (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
-    result = run_job(replace(job, model=model, renames=names or {}))
-    call = _call("run", job.case.name, name_of(sampler), **asdict(settings))
-    return replace(result, call=call, exact=describe_exact(job.case))
+    arguments = {"case": case, "sampler": sampler}
+    call = call_text("run", arguments, **asdict(settings), model=model, names=names)
+    return run_job(replace(job, model=model, renames=names or {}, call=call))
 
 
 def run_all(
@@ -82,11 +87,10 @@ def run_all(
 
     With no cases, run the default suite. A crash is reported as a result, and is not raised.
     """
-    chosen = [load_case(case) for case in _several(suite() if cases is None else cases)]
-    methods = [checked_sampler(sampler) for sampler in _several(samplers)]
+    cases, samplers = _several(suite() if cases is None else cases), _several(samplers)
+    chosen, methods = list(map(load_case, cases)), list(map(checked_sampler, samplers))
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
-    names = [case.name for case in chosen], list(map(name_of, methods))
-    call = _call("run_all", *names, **asdict(settings))
+    call = call_text("run_all", {"cases": cases, "samplers": samplers}, **asdict(settings))
     workers = _workers(jobs, scheduler, methods)
     return commands.run(chosen, methods, settings, workers, out, call, progress)
 
@@ -98,6 +102,8 @@ def check(
     alpha: float = defaults.ALPHA,
     burn: int = 0,
     names: Mapping[str, str] | Sequence[str] | None = None,
+    only: str | Iterable[str] | None = None,
+    kind: Kind | None = None,
 ) -> Result:
     """Judge draws that were made elsewhere.
 
@@ -108,10 +114,11 @@ def check(
     """
     if isinstance(draws, Case):
         raise InputError("the draws come first: cf.check(draws, case)")
-    reference = case if isinstance(case, Posterior | Mapping) else load_case(case)
-    result = commands.check(draws, reference, alpha, burn, names)
-    call = f"cf.check(draws, {result.case!r}, {alpha=}, {burn=}, {names=})"
-    return replace(result, call=call)
+    subject = case if isinstance(case, Posterior | Mapping) else load_case(case)
+    only = None if only is None else _several(only)
+    options: dict[str, Any] = {"burn": burn, "names": names, "only": only, "kind": kind}
+    call = call_text("check", {"draws": draws, "case": case}, alpha=alpha, **options)
+    return checking.check(draws, subject, alpha=alpha, call=call, **options)
 
 
 def audit(model: Any, case: CaseLike, *, names: Mapping[str, str] | None = None) -> Audit:
@@ -141,14 +148,12 @@ def calibrate(
     priors, which gets simulation-based calibration. With `out`, fits are stored there as they
     finish, a killed run resumes, and the report is saved.
     """
-    if isinstance(subject, Case | str | Path):
-        subject = load_case(subject)
-    study = commands.plan_study(subject, checked_sampler(sampler), fits, draws, alpha, seed, out)
-    settings = {"fits": fits, "draws": draws, "alpha": alpha, "seed": study.seed}
-    call = _call("calibrate", getattr(subject, "name", ""), name_of(sampler), **settings)
+    loaded = load_case(subject) if isinstance(subject, Case | str | Path) else subject
+    study = commands.plan_study(loaded, checked_sampler(sampler), fits, draws, alpha, seed, out)
+    arguments = {"case" if isinstance(loaded, Case) else "model": subject, "sampler": sampler}
+    call = call_text("calibrate", arguments, fits=fits, draws=draws, alpha=alpha, seed=study.seed)
     workers = _workers(jobs, scheduler, [study.sampler])
-    report = commands.calibrate(study, workers, out, call, progress)
-    return replace(report.results[0], call=call)
+    return commands.calibrate(replace(study, call=call), workers, out, call, progress).results[0]
 
 
 def save(outcome: Result | Report, out: str | Path) -> None:
@@ -164,10 +169,5 @@ def _workers(jobs: int | None, scheduler: str | None, samplers: list[SamplerLike
     return Workers(jobs, scheduler, isolate=jobs != 1 and not all(map(is_built_in, samplers)))
 
 
-def _several(items: Any) -> Iterable[Any]:
-    return [items] if isinstance(items, str | Path | Case) or callable(items) else items
-
-
-def _call(function: str, *arguments: object, **options: object) -> str:
-    parts = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in options.items())]
-    return f"cf.{function}({', '.join(parts)})"
+def _several(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str | Path | Case) or callable(items) else list(items)

@@ -49,7 +49,7 @@ def parser() -> ArgumentParser:
         "files",
         nargs="+",
         metavar="FILE",
-        help="CmdStan CSV, CODA, CSV, netCDF or .npz, or a folder of them",
+        help="CmdStan CSV, CODA, CSV, Parquet, JSON, netCDF, .h5 or .npz, or a folder of them",
     )
     check.add_argument(
         "--burn", type=int, default=0, help="drop this many draws from the start of each chain"
@@ -59,7 +59,18 @@ def parser() -> ArgumentParser:
         action="append",
         default=[],
         metavar="OURS=YOURS",
-        help="rename a parameter, as in mu=theta; repeatable",
+        help="rename a parameter or an element, as in mu=theta; repeatable",
+    )
+    check.add_argument(
+        "--only",
+        action="append",
+        metavar="NAME,...",
+        help="check just these parameters or elements (default: all, and none may be missing)",
+    )
+    check.add_argument(
+        "--kind",
+        choices=("chains", "walkers", "independent"),
+        help="how the draws depend on each other (default: what the files say)",
     )
 
     exact = command("exact", "Show the exact posterior")

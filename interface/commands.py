@@ -1,22 +1,18 @@
 """What the command line and the Python functions share: do the work, show progress, save it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from closedform.analytic.family import Posterior
 from closedform.reports.folder import Folder
 from closedform.reports.progress import progress
 from closedform.validation.cases.case import Case
-from closedform.validation.cases.exact import describe_exact
-from closedform.validation.formulas import checked_formula
 from closedform.validation.results import Report, Result
 from closedform.validation.runner import plan_jobs, run_jobs
 from closedform.validation.samplers import SamplerLike
-from closedform.validation.settings import Settings, check_alpha, chosen_seed
-from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.settings import Settings, chosen_seed
 from closedform.validation.workers import Workers
 
 if TYPE_CHECKING:
@@ -65,26 +61,6 @@ def run(
         if folder and finished:
             folder.save(so_far())
     return so_far()
-
-
-def check(
-    source: Any,
-    reference: Case | Posterior | Mapping[str, Any],
-    alpha: float,
-    burn: int,
-    names: Mapping[str, str] | Sequence[str] | None,
-) -> Result:
-    from closedform.validation.readers.sources import paths_in, read_draws
-    from closedform.validation.verdict.judge import judge
-
-    check_alpha(alpha)
-    posterior = reference.posterior if isinstance(reference, Case) else checked_formula(reference)
-    result = judge(Evidence(read_draws(source, posterior, names, burn), posterior), alpha)
-    paths = paths_in(source)
-    origin = "draws" if not paths else paths[0].name + f" +{len(paths) - 1}" * (len(paths) > 1)
-    if isinstance(reference, Case):
-        return replace(result, case=reference.name, sampler=origin, exact=describe_exact(reference))
-    return replace(result, case="formula", sampler=origin)
 
 
 def plan_study(

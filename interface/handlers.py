@@ -1,5 +1,6 @@
 """The commands that take a case. Each turns options into a call, prints, and gives the verdict."""
 
+import re
 import shlex
 import sys
 from argparse import Namespace
@@ -21,6 +22,7 @@ from closedform.validation.results import Report, Verdict
 from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in
 from closedform.validation.settings import Settings, chosen_seed
 from closedform.validation.workers import Workers
+from closedform.validation.workflows.check import check as check_draws
 
 
 def run(options: Namespace, argv: list[str]) -> Verdict:
@@ -51,13 +53,10 @@ def check(options: Namespace, argv: list[str]) -> Verdict:
         raise InputError(f"--var takes OURS=YOURS, as in mu=theta, not {malformed[0]!r}")
     names = {ours: theirs for ours, _, theirs in pairs}
     case = _case(options.case, options)
-    result = commands.check(options.files, case, options.alpha, options.burn, names)
-    settings = {
-        "alpha": options.alpha,
-        "burn": options.burn,
-        "names": names,
-        "files": options.files,
-    }
+    only = options.only and [name for names in options.only for name in _outside_brackets(names)]
+    asked = {"burn": options.burn, "names": names, "only": only, "kind": options.kind}
+    result = check_draws(options.files, case, alpha=options.alpha, **asked)
+    settings = {"alpha": options.alpha, **asked, "files": options.files}
     report = Report((result,), settings, shlex.join(["closedform", *argv]))
     Folder(Path(options.out)).save(report)
     return _print(report, options)
@@ -79,6 +78,11 @@ def calibrate(options: Namespace, argv: list[str]) -> Verdict:
     )
     workers, command = _workers(options, [sampler]), _command(argv, options, study.seed)
     return _print(commands.calibrate(study, workers, options.out, command, True), options)
+
+
+def _outside_brackets(names: str) -> list[str]:
+    """Split at commas, but not at those of an index such as `precision[1,0]`."""
+    return [name.strip() for name in re.split(r",(?![^\[]*\])", names)]
 
 
 def _case(name: str, options: Namespace) -> Case:

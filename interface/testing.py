@@ -13,7 +13,7 @@ from closedform.validation.defaults import CHAINS
 from closedform.validation.kernels import judge_kernel
 from closedform.validation.results import Audit, Result
 from closedform.validation.runner import plan_jobs
-from closedform.validation.samplers import SamplerLike, checked_sampler, name_of
+from closedform.validation.samplers import SamplerLike, checked_sampler
 from closedform.validation.sampling.chains import Kernel
 from closedform.validation.sequential import judge_sampler
 from closedform.validation.settings import Settings, check_alpha, check_count, chosen_seed
@@ -67,7 +67,7 @@ def assert_kernel(
         alpha=alpha,
         seed=chosen_seed(seed),
     )
-    return _passed(replace(result, sampler=name_of(kernel)))
+    return _passed(result)
 
 
 def assert_draws(draws: Any, case: Any, *, alpha: float = ALPHA, **options: Any) -> Result:

@@ -12,15 +12,28 @@ from methods import closedform as p_value
 from scipy import integrate, special, stats
 
 import closedform as cf
+from closedform.validation.core.labels import Series
 from closedform.validation.gallery.autoregressive import autoregressive_scores
-from closedform.validation.statistics import features, ks
-from closedform.validation.statistics.battery import run_battery
-from closedform.validation.statistics.independent import run_exact_battery
-from closedform.validation.statistics.long_run import Batches
-from closedform.validation.statistics.rounding import storage_step
+from closedform.validation.statistics import features
+from closedform.validation.statistics.averages import averages_of
+from closedform.validation.statistics.layout import Dependence, Layout
+from closedform.validation.statistics.rounding import find_storage
+from closedform.validation.statistics.sums import sum_up
+from closedform.validation.statistics.tests.tails import kolmogorov_band, kolmogorov_smirnov
+from closedform.validation.verdict.battery import Battery
 
 RUNS, ALPHA = 200, 0.01
 MOST_ALARMS = stats.binom.isf(1e-4, RUNS, ALPHA)  # so each such test fails wrongly 1 in 10,000
+
+
+def battery_of(scores, layout, joint=False):
+    uniforms = {Series.named(str(i)): special.ndtr(x.ravel()) for i, x in enumerate(scores)}
+    return Battery.of(uniforms, list(uniforms) if joint else [], layout)
+
+
+def long_run_variances(rows, lengths):
+    averages = averages_of([sum_up(row, 0.0, Layout(lengths)) for row in rows], len(rows))
+    return np.array([average.variance * average.time for average in averages])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -59,18 +72,17 @@ def test_the_stated_resolution_is_caught_about_nine_times_in_ten(rng):
 @pytest.mark.parametrize("rho", [-0.3, 0.0, 0.9])
 def test_long_run_variance_of_an_autoregression(rho, rng):
     """The mean of 200 estimates has an error under 1%, so 5% is a rare miss."""
-    batches = Batches((5000,) * 4)
     series = autoregressive_scores(rng, (200, 4, 5000), rho).reshape(200, -1)
-    estimate = batches.variance(np.array([batches.sums(row) for row in series])).value / 20_000
+    estimate = long_run_variances(series, (5000,) * 4)
     assert estimate.mean() == pytest.approx((1 + rho) / (1 - rho), rel=0.08)
 
 
 def test_correlation_between_chains_or_across_a_gap_widens_the_error(rng):
-    shared = np.tile(rng.normal(size=1000), 4) + rng.normal(size=4000)
-    interleaved = autoregressive_scores(rng, (32, 400), 0.9).T.ravel()
-    for series, lengths, least in [(shared, (1000,) * 4, 3.5), (interleaved, (12_800,), 8)]:
-        batches = Batches(lengths)
-        assert batches.variance(batches.sums(series)[None]).value[0] / len(series) > least
+    """The true variances are 5 and 19. A mean of 40 estimates has an error of 4%."""
+    shared = np.tile(rng.normal(size=(40, 1000)), 4) + rng.normal(size=(40, 4000))
+    interleaved = autoregressive_scores(rng, (40, 32, 400), 0.9).mT.reshape(40, -1)
+    for rows, lengths, least in [(shared, (1000,) * 4, 3.5), (interleaved, (12_800,), 8)]:
+        assert np.mean([long_run_variances([row], lengths) for row in rows]) > least
 
 
 def test_many_series_that_have_not_mixed_do_not_fail(rng):
@@ -78,8 +90,7 @@ def test_many_series_that_have_not_mixed_do_not_fail(rng):
 
     def alarms(rho, widths):
         runs = (autoregressive_scores(rng, (60, 4, 1500), rho) * widths for _ in range(30))
-        series = ({str(i): special.ndtr(x.ravel()) for i, x in enumerate(run)} for run in runs)
-        return sum(run_battery(one, [], Batches((1500,) * 4)).p_value < 0.001 for one in series)
+        return sum(battery_of(run, Layout((1500,) * 4)).p_value < 0.001 for run in runs)
 
     assert alarms(0.999, 1) <= 2
     assert alarms(0.5, np.c_[[0.7, 1.22, 0.7, 1.22]]) == 30
@@ -93,28 +104,29 @@ def test_feature_constants_by_integration():
         return integrate.quad(integrand, -12, 12, points=[-features.CLIP, features.CLIP])[0]
 
     assert mean(features.squared) == pytest.approx(0, abs=1e-10)
-    assert mean(lambda w: features.squared(w) ** 2) == pytest.approx(features.SPREAD_VARIANCE)
-    assert mean(float, shift=1e-4) / 1e-4 == pytest.approx(features.LOCATION_SLOPE, rel=1e-3)
+    assert mean(lambda w: features.squared(w) ** 2) == pytest.approx(features.SPREAD.variance)
+    assert mean(float, shift=1e-4) / 1e-4 == pytest.approx(features.LOCATION.slope, rel=1e-3)
     assert mean(features.squared, sd=1.0001) / 1e-4 == pytest.approx(
-        features.SPREAD_SLOPE, rel=1e-3
+        features.SPREAD.slope, rel=1e-3
     )
 
 
 def test_ks_agrees_with_scipy_and_its_band_with_its_test(rng):
     uniforms = rng.random(2000) ** 1.15
-    ecdf = ks.measure(uniforms, ess=2000, df=1e9)
-    assert ecdf.distance == pytest.approx(stats.kstest(uniforms, "uniform").statistic)
-    p = ecdf.test("u", weight=1).p_value
-    assert p == pytest.approx(special.kolmogorov(ecdf.distance * 2000**0.5), rel=1e-3)
-    assert ecdf.band(p) == pytest.approx(ecdf.distance)
+    estimates = battery_of([special.ndtri(uniforms)], Layout((2000,), Dependence.NONE)).estimates
+    (found,) = kolmogorov_smirnov(estimates).found
+    assert found.estimate == pytest.approx(stats.kstest(uniforms, "uniform").statistic)
+    assert found.p_value == pytest.approx(special.kolmogorov(found.estimate * 2000**0.5), rel=1e-3)
+    band = kolmogorov_band(estimates.series[found.series], found.p_value)
+    assert band == pytest.approx(found.estimate)
 
 
 def test_exact_tests_hold_their_level_and_catch_dependence(rng):
     def alarms(mix):
         pairs = rng.normal(size=(RUNS, 2, 300))
         pairs[:, 1] = mix * pairs[:, 0] + (1 - mix**2) ** 0.5 * pairs[:, 1]
-        runs = (dict(zip("ab", special.ndtr(pair), strict=True)) for pair in pairs)
-        return sum(run_exact_battery(run, "ab").p_value < ALPHA for run in runs)
+        layout = Layout((300,), Dependence.NONE)
+        return sum(battery_of(pair, layout, joint=True).p_value < ALPHA for pair in pairs)
 
     assert alarms(0) <= MOST_ALARMS < alarms(0.2)
 
@@ -130,15 +142,17 @@ def test_exact_tests_hold_their_level_and_catch_dependence(rng):
 )
 def test_rounding_is_found(store, step, rng):
     exact = rng.normal(299852, 8, 500)
-    assert storage_step(np.array(list(map(store, exact.tolist())))) == pytest.approx(step)
-    assert storage_step(exact) is None
+    stored = np.array(list(map(store, exact.tolist())))
+    assert find_storage(stored).step(stored) == pytest.approx(step)
+    assert not find_storage(exact).is_rounded
 
 
 @pytest.mark.parametrize("shape", [(4, 1000), (3, 333), (1, 800)])
 def test_diagnostics_are_those_of_arviz(shape, rng):
     x = autoregressive_scores(rng, shape, 0.7).round(1) * rng.uniform(0.8, 1.2, (shape[0], 1))
     (found,) = cf.check({"x": x}, {"x": stats.norm()}).parameters
-    assert found.r_hat == pytest.approx(az.rhat(x.reshape(max(shape[0], 2), -1)), rel=1e-4)
+    if shape[0] > 1:
+        assert found.r_hat == pytest.approx(az.rhat(x), rel=1e-4)
     assert found.ess_bulk == pytest.approx(az.ess(x), rel=1e-9)
     assert found.ess_tail == pytest.approx(az.ess(x, method="tail", prob=(0.05, 0.95)), rel=1e-9)
     assert found.estimates[0].error == pytest.approx(az.mcse(x), rel=1e-9)

@@ -95,7 +95,7 @@ def test_shuffled_or_resampled_draws_are_inconclusive(digits, rng):
 
 @pytest.mark.parametrize("decimals", [2, 3, 4, 5])
 def test_values_that_meet_by_rounding_were_not_shuffled(right, cavendish, decimals):
-    assert outcome({"mu": right["mu"].round(decimals)}, cavendish) == ("pass", None)
+    assert outcome({"mu": right["mu"].round(decimals)}, cavendish, only="mu") == ("pass", None)
 
 
 @pytest.mark.parametrize("sds", [0.25, 1, 3])

@@ -93,13 +93,15 @@ class Draws:
         chains_as_long = len(lengths) - np.searchsorted(np.sort(lengths), lengths)
         length = lengths[np.argmax(lengths * chains_as_long)]
         ends = np.cumsum(lengths)[lengths >= length]
-        return np.stack([column[end - length : end] for end in ends])
+        return np.asarray(column[ends[:, None] + np.arange(-length, 0)])
+
+    def chain_of(self, row: int) -> int:
+        return int(np.searchsorted(self.starts, row, side="right")) - 1
 
     def place(self, row: int) -> str:
         """Where a row is, counting from 1."""
-        starts = self.starts
-        chain = int(np.searchsorted(starts, row, side="right")) - 1
-        return f"draw {row - starts[chain] + 1:,} of chain {chain + 1}"
+        chain = self.chain_of(row)
+        return f"draw {row - self.starts[chain] + 1:,} of chain {chain + 1}"
 
     def where(self, kept: Array) -> Self:
         """Only the rows where `kept` is true."""
@@ -109,6 +111,18 @@ class Draws:
             columns={name: column[kept] for name, column in self.columns.items()},
             stats={name: column[kept] for name, column in self.stats.items()},
             lengths=tuple(int(count) for count in counts if count),
+        )
+
+    def unwoven(self, period: int) -> Self:
+        """As walkers, if this sequence holds `period` chains step by step, in whole steps."""
+        steps = self.size // period
+        rows = np.arange(self.size - steps * period, self.size).reshape(steps, period).T.ravel()
+        return replace(
+            self,
+            columns={name: column[rows] for name, column in self.columns.items()},
+            stats={name: column[rows] for name, column in self.stats.items()},
+            lengths=(steps,) * period,
+            kind="walkers",
         )
 
     def sliced(self, part: slice) -> Self:

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Distribution
-from closedform.analytic.family import POWERS_OF_TAU, Family, Posterior
+from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior, Family, Posterior
+from closedform.analytic.forms import Form, forms_of
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,29 @@ class Independent(Marginals):
 
 @dataclass(frozen=True)
 class Restated(Posterior):
-    """A family with `sigma` or `sigma2` in place of its precision `tau`."""
+    """A posterior with one parameter in another form, such as an sd in place of a precision."""
 
-    family: Family
-    name: str
+    posterior: ExactPosterior
+    form: Form
 
     @property
     def shapes(self) -> dict[str, Shape]:
-        return {self.name if k == "tau" else k: shape for k, shape in self.family.shapes.items()}
+        return {self._renamed(name): shape for name, shape in self.posterior.shapes.items()}
 
-    @property
+    @cached_property
     def marginals(self) -> dict[str, Distribution]:
-        others = {label: d for label, d in self.family.marginals.items() if label != "tau"}
-        return others | {self.name: self.family.restated_marginals[self.name]}
+        others = {k: d for k, d in self.posterior.marginals.items() if k != self.form.parameter}
+        return others | {self.form.name: self.posterior.restated_marginals[self.form.name]}
 
     def to_uniforms(self, values: Values) -> dict[str, Array]:
-        uniforms = dict(self.family.to_uniforms(with_tau(values, self.name)))
-        return {self.name: 1 - uniforms.pop("tau")} | uniforms
+        form = self.form
+        own_values = {**values, form.parameter: form.to_parameter(values[form.name])}
+        uniforms = dict(self.posterior.to_uniforms(own_values))
+        own = uniforms.pop(form.parameter)
+        return {form.name: own if form.power > 0 else 1 - own} | uniforms
+
+    def _renamed(self, name: str) -> str:
+        return self.form.name if name == self.form.parameter else name
 
 
 def with_tau(values: Values, name: str) -> dict[str, Array]:
@@ -64,10 +72,10 @@ def other_names_for_tau(posterior: Posterior) -> list[str]:
 
 
 def restated(posterior: Posterior, given: Collection[str]) -> Posterior:
-    """The posterior in terms of sigma or sigma2, if one of those is `given` and tau is not."""
-    names = [name for name in other_names_for_tau(posterior) if name in given]
-    if names and "tau" not in given and isinstance(posterior, Family):
-        return Restated(posterior, names[0])
+    """The posterior in the first of its forms that is `given`."""
+    form = next((form for form in forms_of(posterior) if form.name in given), None)
+    if form and form.name != form.parameter and isinstance(posterior, ExactPosterior):
+        return Restated(posterior, form)
     return posterior
 
 
@@ -77,8 +85,3 @@ def fitted_to(posterior: Posterior, given: Collection[str]) -> Posterior:
     if all(label in given for label in all_labels(view.shapes)):
         return view
     return Marginals({label: d for label, d in view.marginals.items() if label in given})
-
-
-def element_of(series: str) -> str:
-    """The element that a uniform is about: `mu` for `mu | tau`."""
-    return series.partition(" | ")[0]

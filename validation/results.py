@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from closedform.analytic.arrays import Array
+from closedform.validation.errors import listed
 
 type Verdict = Literal["pass", "fail", "inconclusive", "crash"]
 type Blame = Literal["model", "sampler", "either"]
@@ -109,6 +110,12 @@ class Parameter:
     ess_bulk: float
     ess_tail: float
 
+    @property
+    def moments(self) -> tuple[Estimate, Estimate] | None:
+        """The mean and the sd, if the exact ones exist."""
+        by_name = {estimate.name: estimate for estimate in self.estimates}
+        return (by_name["mean"], by_name["sd"]) if "sd" in by_name else None
+
 
 @dataclass(frozen=True)
 class Trajectories:
@@ -195,12 +202,22 @@ class Fits:
     worst: tuple[Fit, ...] = ()
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Result(Displayed):
-    """The verdict on one sampler and one case, with its evidence."""
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where some draws came from."""
 
     case: str = ""
     sampler: str = ""
+    seed: int | None = None
+    call: str = field(default="", compare=False)
+    """The Python call that repeats the run."""
+    exact: Exact | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    """A verdict, and the reasons for it."""
+
     verdict: Verdict
     p_value: float | None = None
     """Adjusted for all the tests here. The result fails when this is below `threshold`."""
@@ -214,22 +231,41 @@ class Result(Displayed):
     cause: Cause | None = None
     blame: Blame | None = None
     notes: tuple[str, ...] = ()
+    audit: Audit | None = None
+    traceback: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    """What was measured of some draws."""
+
     chains: int = 0
     draws: int = 0
     """Over all chains."""
-    seed: int | None = None
-    audit: Audit | None = None
+    tested: tuple[str, ...] = ()
+    """The elements that the verdict covers, such as `mu` or `beta[0]`."""
+    untested: tuple[str, ...] = ()
+    dependence_tested: bool = False
     tests: tuple[Test, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     trajectories: Trajectories = Trajectories()
     fits: Fits | None = None
-    traceback: str | None = None
-    call: str = field(default="", compare=False)
-    """The Python call that repeats it."""
-    exact: Exact | None = field(default=None, compare=False)
     sketch: Sketch = field(default=Sketch(), compare=False)
     seconds: float | None = field(default=None, compare=False)
     """Spent sampling, warm-up included."""
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(Displayed, Measurements, Judgement, Origin):
+    """The verdict on one sampler and one case, with its evidence.
+
+    It has the attributes of its three parts: `Origin`, `Judgement` and `Measurements`.
+    """
+
+    @classmethod
+    def of(cls, origin: Origin, judgement: Judgement, measurements: Measurements) -> Self:
+        """Join the three parts."""
+        return cls(**vars(origin), **vars(judgement), **vars(measurements))
 
     @property
     def ess(self) -> float | None:
@@ -251,6 +287,7 @@ class Result(Displayed):
             return (
                 f"No evidence against. A shift of {self.resolution:.2g} sd, or an sd that is off "
                 f"by {self.spread_resolution:.1%}, would be caught nine times in ten."
+                f"{self._limits_of_a_pass()}"
             )
         blame = {
             None: [],
@@ -260,6 +297,12 @@ class Result(Displayed):
         }
         cause = [self.cause.text] if self.cause else []
         return " ".join([*self.findings, *cause, *blame[self.blame]])
+
+    def _limits_of_a_pass(self) -> str:
+        limits = f" {listed(self.untested, 4)} went unchecked, as asked." if self.untested else ""
+        if len(self.tested) > 1 and not self.dependence_tested:
+            limits += " The dependence between parameters was not checked."
+        return limits
 
 
 @dataclass(frozen=True, repr=False)
@@ -289,5 +332,5 @@ class Report(Displayed):
         counts["not finished"] = self.unfinished
         tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
         seed = f" Seed {self.settings['seed']}." if "seed" in self.settings else ""
-        chance = f"with probability {self.settings['alpha']:g} at most"
-        return f"{tally}. Right draws would fail anywhere here {chance}.{seed}"
+        alpha = self.settings["alpha"]
+        return f"{tally}. The tests are set for a false-alarm rate of {alpha:g} in all.{seed}"

@@ -13,16 +13,17 @@ from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.errors import InputError
 from closedform.validation.fitting import Problem
-from closedform.validation.named_samplers import EXACT, NAMED
-from closedform.validation.results import Audit, Result
-from closedform.validation.samplers import SamplerLike, name_of
+from closedform.validation.named_samplers import EXACT
+from closedform.validation.results import Judgement, Measurements, Origin, Result
+from closedform.validation.samplers import SamplerLike, caveat_of, name_of
 from closedform.validation.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
+from closedform.validation.verdict.blame import with_blame
+from closedform.validation.verdict.doubts import MARGIN, shortfall
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.workers import Task, Workers
 
 PILOT_DRAWS = 4000  # over all chains
 MOST_PLANNED_NUMBERS = 40_000_000
-MARGIN = 1.25  # on the draws that a pilot asks for, because its estimate is noisy
 LARGEST_LOG_DENSITY = 1e13  # whose last digit is worth 0.002
 OVERWHELMING = 1e-6  # times the threshold: a p-value below this ends a run early
 
@@ -35,14 +36,21 @@ class Job:
     threshold: float
     model: Any = None
     renames: Mapping[str, str] = field(default_factory=dict)
+    call: str = ""
 
     @property
     def parameters(self) -> int:
         return sum(map(prod, self.case.posterior.shapes.values()))
 
-    def labelled(self, result: Result) -> Result:
-        sampler, seed = name_of(self.sampler), self.settings.seed
-        return replace(result, case=self.case.name, sampler=sampler, seed=seed)
+    @property
+    def origin(self) -> Origin:
+        return Origin(
+            case=self.case.name,
+            sampler=name_of(self.sampler),
+            seed=self.settings.seed,
+            call=self.call,
+            exact=describe_exact(self.case),
+        )
 
 
 def plan_jobs(
@@ -80,51 +88,43 @@ def run_jobs(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[int, Resul
     """Each job's index and result, as it finishes. A crash costs that result alone."""
     tasks = [Task(run_job, job, compiles=job.case.family) for job in jobs]
     for index, outcome in workers.run(tasks):
-        job = jobs[index]
-        result = crashed(outcome, job.threshold) if isinstance(outcome, Exception) else outcome
-        yield index, replace(job.labelled(result), exact=describe_exact(job.case))
+        if isinstance(outcome, Exception):
+            job = jobs[index]
+            outcome = Result.of(job.origin, crashed(outcome, job.threshold), Measurements())
+        yield index, outcome
 
 
-def crashed(error: Exception, threshold: float) -> Result:
-    return Result(
+def crashed(error: Exception, threshold: float, *advice: str) -> Judgement:
+    return Judgement(
         verdict="crash",
         threshold=threshold,
-        findings=(f"It crashed, so there is no verdict: {type(error).__name__}: {error}",),
+        findings=(f"It crashed, so there is no verdict: {type(error).__name__}: {error}", *advice),
         traceback="".join(traceback.format_exception(error)),
     )
 
 
 def run_job(job: Job) -> Result:
-    from closedform.validation.verdict.judge import judge
+    return Result.of(job.origin, *assess_job(job))
+
+
+def assess_job(job: Job) -> tuple[Judgement, Measurements]:
+    """Audit the model, sample it, and judge the draws."""
+    from closedform.validation.verdict.decision import Judge  # ArviZ is slow to import.
+    from closedform.validation.verdict.measurements import measure
 
     problem = Problem(job.case, job.case.posterior, job.model, job.renames)
     audit = None if job.sampler == EXACT and job.model is None else problem.audit()
-    if audit and audit.discrepancy == np.inf:  # it may not even have a start point
-        result = Result(verdict="fail", threshold=job.threshold)
-    else:
-        evidence, seconds = _enough_draws(job, problem)
-        result = replace(judge(evidence, job.threshold), seconds=seconds)
+    if audit and audit.discrepancy == np.inf:  # Such a model may not even have a start point.
+        return with_blame(Judgement(verdict="fail", threshold=job.threshold), audit), Measurements()
+
+    evidence, seconds = _enough_draws(job, problem)
+    decision = Judge(evidence, job.threshold).decide()
+    judgement = decision.judgement
     wanted, is_planned = job.settings.resolution, job.settings.draws is None
-    if is_planned and result.verdict == "pass" and (result.resolution or 0) > wanted:
+    if is_planned and judgement.verdict == "pass" and (judgement.resolution or 0) > wanted:
         note = f"The cap on draws stopped this run short of {wanted:g} sd. --draws goes past it."
-        result = replace(result, notes=(*result.notes, note))
-    return job.labelled(with_blame(result, audit, job.sampler))
-
-
-def with_blame(result: Result, audit: Audit | None, sampler: SamplerLike) -> Result:
-    if audit is None:
-        return result
-    result = replace(result, audit=audit, notes=(*result.notes, *audit.notes))
-    if audit.verdict == "fail":
-        findings = (audit.summary, *(result.findings if result.verdict == "fail" else ()))
-        return replace(
-            result, verdict="fail", p_value=0.0, findings=findings, cause=audit.cause, blame="model"
-        )
-    if result.verdict == "fail":
-        caveat = NAMED[sampler].caveat if isinstance(sampler, str) and sampler in NAMED else ""
-        findings = (*result.findings, caveat) if caveat else result.findings
-        return replace(result, blame="sampler", findings=findings)
-    return result
+        judgement = replace(judgement, notes=(*judgement.notes, note))
+    return with_blame(judgement, audit, caveat_of(job.sampler)), measure(decision, seconds)
 
 
 def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
@@ -133,8 +133,6 @@ def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
     The choice to go on rests on the size of the errors, and not on whether the draws look right,
     so only the last run is a test. An overwhelming failure is the exception: it stands.
     """
-    from closedform.validation.verdict.judge import shortfall
-
     settings = job.settings
     rng = np.random.default_rng(stream(settings.seed, job.case.name, name_of(job.sampler)))
     cap = min(MOST_PLANNED_DRAWS, MOST_PLANNED_NUMBERS // job.parameters) // settings.chains
@@ -142,7 +140,9 @@ def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
     while True:
         draws, seconds = problem.draw(job.sampler, length, settings.chains, rng)
         evidence = Evidence(draws, job.case.posterior)
-        if settings.draws or length >= cap or evidence.p_value < OVERWHELMING * job.threshold:
+        if settings.draws or length >= cap or not evidence.can_be_tested:
+            return evidence, seconds
+        if evidence.p_value < OVERWHELMING * job.threshold:
             return evidence, seconds
         if (times := shortfall(evidence, job.threshold, settings.resolution)) <= 1:
             return evidence, seconds

@@ -49,6 +49,11 @@ def name_of(sampler: SamplerLike) -> str:
     return getattr(sampler, "__name__", type(sampler).__name__)
 
 
+def caveat_of(sampler: SamplerLike) -> str:
+    """Why this sampler may fail with no bug, if there is such a reason."""
+    return NAMED[sampler].caveat if isinstance(sampler, str) and sampler in NAMED else ""
+
+
 def load_function(sampler: SamplerLike) -> Any:
     """The function behind a name, `module:function` or `path/to/file.py:function`."""
     if callable(sampler):

@@ -9,15 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from closedform.validation.results import Result
-from closedform.validation.runner import Job, run_job
+from closedform.validation.results import Judgement, Measurements, Result
+from closedform.validation.runner import Job, assess_job
 from closedform.validation.settings import stream
 
 STAGES = 7
 GROWTH = 4  # of the sample, after the first stage
 
 
-def sequentially(stage: Callable[[int, float], Result], alpha: float) -> Result:
+type Assessment = tuple[Judgement, Measurements]
+
+
+def sequentially(stage: Callable[[int, float], Assessment], alpha: float) -> Assessment:
     """`stage(number, threshold)` judges a fresh sample.
 
     A correct sampler goes on to the next stage with probability gamma at most, and the threshold
@@ -26,22 +29,22 @@ def sequentially(stage: Callable[[int, float], Result], alpha: float) -> Result:
     threshold = alpha / STAGES
     gamma = threshold ** (1 / STAGES)
     for number in range(STAGES):
-        result = stage(number, threshold)
-        if result.verdict != "pass" or (result.p_value or 0) > gamma + threshold:
+        judgement, measurements = stage(number, threshold)
+        if judgement.verdict != "pass" or (judgement.p_value or 0) > gamma + threshold:
             break
         threshold /= gamma
-    return result
+    return judgement, measurements
 
 
 def judge_sampler(job: Job) -> Result:
     first_length: list[int] = []
 
-    def stage(number: int, threshold: float) -> Result:
+    def stage(number: int, threshold: float) -> Assessment:
         seed = int(np.random.default_rng(stream(job.settings.seed, number)).integers(2**63))
         draws = GROWTH * first_length[0] if number else job.settings.draws
         settings = replace(job.settings, seed=seed, draws=draws)
-        result = run_job(replace(job, settings=settings, threshold=threshold))
-        first_length.append(result.draws // job.settings.chains)
-        return result
+        judgement, measurements = assess_job(replace(job, settings=settings, threshold=threshold))
+        first_length.append(measurements.draws // job.settings.chains)
+        return judgement, measurements
 
-    return job.labelled(sequentially(stage, job.settings.alpha))
+    return Result.of(job.origin, *sequentially(stage, job.settings.alpha))

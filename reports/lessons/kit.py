@@ -23,11 +23,12 @@ from closedform.validation.draws import Draws
 from closedform.validation.errors import InputError
 from closedform.validation.fitting import Problem
 from closedform.validation.named_samplers import BROKEN
-from closedform.validation.results import Result
-from closedform.validation.runner import with_blame
-from closedform.validation.samplers import SamplerLike, load_function
+from closedform.validation.results import Origin, Result
+from closedform.validation.samplers import SamplerLike, caveat_of, load_function
+from closedform.validation.verdict.blame import with_blame
+from closedform.validation.verdict.decision import Judge
 from closedform.validation.verdict.evidence import Evidence
-from closedform.validation.verdict.judge import judge
+from closedform.validation.verdict.measurements import measure
 from closedform.validation.verdict.sketches import marginal_sketch
 from closedform.validation.workers import ONE_AT_A_TIME
 
@@ -78,7 +79,9 @@ def sample(case: Case, sampler: SamplerLike, draws: int, chains: int = 4) -> tup
     with ONE_AT_A_TIME:  # each browser tab is a thread
         sampled, _ = problem.draw(sampler, draws, chains, np.random.default_rng(0))
         audit = problem.audit()
-    return sampled, with_blame(judge(Evidence(sampled, case.posterior), ALPHA), audit, sampler)
+    decision = Judge(Evidence(sampled, case.posterior), ALPHA).decide()
+    judgement = with_blame(decision.judgement, audit, caveat_of(sampler))
+    return sampled, Result.of(Origin(), judgement, measure(decision))
 
 
 def source_of(name: str) -> Panel:

@@ -1,32 +1,35 @@
 """Calibration of a case: each fit is compared with its own exact posterior."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtr
 
-from closedform.analytic.arrays import Array, to_columns
+from closedform.analytic.arrays import Array, all_labels, to_columns
 from closedform.analytic.family import Family
 from closedform.validation.calibration.study import Outcome, Study
 from closedform.validation.cases.case import Case, check_float64_holds
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import case_file_text
+from closedform.validation.core.labels import Series
+from closedform.validation.draws import Draws
 from closedform.validation.fitting import Problem
 from closedform.validation.named_samplers import EXACT
-from closedform.validation.results import Audit, Fit, Result, Test
+from closedform.validation.results import Audit, Fit, Origin
+from closedform.validation.samplers import name_of
 from closedform.validation.settings import check_size
-from closedform.validation.statistics import features, integrity
-from closedform.validation.statistics.battery import Battery, run_battery
-from closedform.validation.statistics.long_run import Batches
-from closedform.validation.statistics.uniforms import to_uniforms
+from closedform.validation.statistics import features
+from closedform.validation.statistics.layout import Dependence, Layout
 from closedform.validation.statistics.warm_up import warm_up_length
-from closedform.validation.verdict import findings
+from closedform.validation.verdict import defects
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.findings import findings
+from closedform.validation.verdict.uniforms import Uniforms, to_uniforms
 
 WORST_SHOWN = 3
-SCATTER_SHARE = 0.15  # of alpha, for errors whose direction changes with the data
-FAR_OUT = 1e-9
+FAR_OUT = 1e-9  # A million right draws enter a tail of this probability once in 500 runs.
+LEAST_TRAVEL = 2.0  # In normal scores. A fit that walks less far has not crossed its posterior.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,18 +38,35 @@ class CaseStudy(Study):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_size(self.fits * self.draws, len(self._series[0]))
+        check_size(self.fits * self.draws, len(self._series))
 
     def fingerprint(self) -> bytes:
         return case_file_text(self.case, self.case.posterior, "").encode()
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(
+            case=self.case.name,
+            sampler=name_of(self.sampler),
+            seed=self.seed,
+            call=self.call,
+            exact=describe_exact(self.case),
+        )
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return tuple(all_labels(self.case.posterior.shapes))
+
     @cached_property
-    def _series(self) -> tuple[list[str], tuple[str, ...]]:
-        """The labels of all the series of uniforms, and of the independent ones."""
+    def _example(self) -> Uniforms:
+        """Of a few exact draws. Every fit has the same series."""
         posterior = self.case.posterior
         columns = to_columns(posterior.sample(10, np.random.default_rng(0)))
-        uniforms = to_uniforms(columns, posterior, as_sampled=True)
-        return list(uniforms.series), uniforms.joint
+        return to_uniforms(columns, posterior)
+
+    @cached_property
+    def _series(self) -> list[Series]:
+        return list(dict.fromkeys([*self._example.series, *self._example.too_coarse]))
 
     @cached_property
     def _prior(self) -> Family:
@@ -62,56 +82,45 @@ class CaseStudy(Study):
         posterior = self.data_set(index)
         problem = Problem(self.case, posterior)
         draws, _ = problem.draw(self.sampler, self.draws, 1, self.rng(index, "fit"))
-        if cause := integrity.not_finite(draws):
-            check_float64_holds(posterior)  # which would be the better explanation
+        if cause := defects.not_finite(draws):
+            check_float64_holds(posterior)  # That would be the better explanation.
             return Outcome(index, "crashed", cause.text)
-        series = to_uniforms(draws.columns, posterior, as_sampled=True).series
-        uniforms = np.nan_to_num(np.array(list(series.values())))  # outside the support: extreme
+        found = to_uniforms(draws.columns, posterior)
+        if found.too_coarse:
+            check_float64_holds(posterior)
+            return Outcome(index, "crashed", f"float64 cannot resolve {found.too_coarse[0]}.")
+        # A draw that is outside the support counts as an extreme one.
+        uniforms = np.nan_to_num(np.array([found.series[series] for series in self._series]))
         if np.abs(uniforms - 0.5).max() > 0.5 - FAR_OUT:
             check_float64_holds(posterior)
-            if warm_up_length(draws, series, FAR_OUT):
+            if self._is_warming_up(draws, uniforms):
                 return Outcome(index, "stuck", "It had not finished its warm-up.", uniforms)
-            if not integrity.frozen(draws):
-                return Outcome(index, "fine", "", uniforms)  # wrong, and the pool will show it
+            if not defects.frozen(draws, in_whole=True):
+                return Outcome(index, "fine", "", uniforms)  # It is wrong, as the pool will show.
         # A walk's squared steps add up to the square of how far it gets.
-        reach = np.sqrt(np.sum(np.diff(features.normal_scores(uniforms)) ** 2, axis=1))
-        if reach.min() < 2:
-            problem_text = f"{self._series[0][reach.argmin()]} hardly moved."
-            return Outcome(index, "stuck", problem_text, uniforms)
+        travel = np.sqrt(np.sum(np.diff(features.normal_scores(uniforms)) ** 2, axis=1))
+        if travel.min() < LEAST_TRAVEL:
+            slowest = self._series[travel.argmin()]
+            return Outcome(index, "stuck", f"{slowest} hardly moved.", uniforms)
         return Outcome(index, "fine", "", uniforms)
+
+    def _is_warming_up(self, draws: Draws, uniforms: Array) -> bool:
+        by_series = dict(zip(self._series, uniforms, strict=True))
+        return bool(warm_up_length(by_series, draws.columns, Layout(draws.lengths), FAR_OUT))
 
     def test(self, outcomes: Sequence[Outcome]) -> Battery:
         """Fits are independent, so their scatter gives the error, however each one mixed."""
-        labels, joint = self._series
-        table = np.stack([outcome.uniforms for outcome in outcomes], axis=1)
-        batches = Batches((self.draws,) * len(outcomes), whole_chains=True)
-        battery = run_battery(
-            dict(zip(labels, table.reshape(len(labels), -1), strict=True)), joint, batches
-        )
-        pooled = [
-            replace(t, p_value=min(t.p_value / (1 - SCATTER_SHARE), 1.0)) for t in battery.tests
-        ]
-        scatter = [
-            _scatter_test(label, rows, SCATTER_SHARE / len(labels))
-            for label, rows in zip(labels, table, strict=True)
-        ]
-        weights = {kind: weight * (1 - SCATTER_SHARE) for kind, weight in battery.weights.items()}
-        return Battery(battery.series, (*pooled, *filter(None, scatter)), weights)
+        table = np.hstack([outcome.uniforms for outcome in outcomes])
+        layout = Layout((self.draws,) * len(outcomes), Dependence.FITS)
+        return Battery.of(dict(zip(self._series, table, strict=True)), self._example.joint, layout)
 
     def audit(self) -> Audit | None:
         return None if self.sampler == EXACT else Problem(self.case, self.case.posterior).audit()
 
-    def explain(
-        self, result: Result, battery: Battery | None, outcomes: Sequence[Outcome]
-    ) -> Result:
-        assert result.fits is not None
-        fits = replace(result.fits, worst=self._worst(outcomes) if battery else ())
-        result = replace(result, case=self.case.name, exact=describe_exact(self.case), fits=fits)
-        if battery and result.verdict == "fail":
-            return replace(result, findings=findings.describe(battery, self.alpha), blame="either")
-        return result
+    def findings(self, battery: Battery) -> tuple[str, ...]:
+        return findings(battery, self.alpha)
 
-    def _worst(self, outcomes: Sequence[Outcome]) -> tuple[Fit, ...]:
+    def worst_fits(self, outcomes: Sequence[Outcome]) -> tuple[Fit, ...]:
         """The fits whose location or spread is furthest off, in units of a typical fit's error."""
         scores = [features.normal_scores(outcome.uniforms) for outcome in outcomes]
         shifts = np.array([rows.mean(axis=1) for rows in scores])
@@ -122,7 +131,7 @@ class CaseStudy(Study):
         for row in np.argsort(-surprise.max(axis=1), kind="stable")[:WORST_SHOWN]:
             column, index = surprise[row].argmax() % shifts.shape[1], outcomes[row].index
             problem = (
-                f"{self._series[0][column]} is off by {shifts[row, column]:+z.2f} sd, and has "
+                f"{self._series[column]} is off by {shifts[row, column]:+z.2f} sd, and has "
                 f"{spreads[row, column]:.2f} times its exact spread."
             )
             description = f"Data set {index} of a calibration with seed {self.seed}"
@@ -130,22 +139,3 @@ class CaseStudy(Study):
                 Fit(index, problem, case_file_text(self.case, self.data_set(index), description))
             )
         return tuple(worst)
-
-
-def _scatter_test(label: str, uniforms: Array, weight: float) -> Test | None:
-    """Shifts of either sign cancel in the pool. They show in a product of two parts of a fit.
-
-    A chain's first and last thirds are all but independent, so the product of their means
-    estimates the squared shift. The test is skipped where mixing is too slow for that to hold.
-    """
-    scores = features.clipped(features.normal_scores(uniforms))
-    fits, third = len(scores), scores.shape[1] // 3
-    first, last = scores[:, :third], scores[:, -third:]
-    # Differences do not depend on a shift. Once a chain has forgotten, they grow no further.
-    half = third // 2
-    if np.mean((scores[:, half:] - scores[:, :-half]) ** 2) < 0.95 * np.mean((first - last) ** 2):
-        return None
-    products = first.mean(axis=1) * last.mean(axis=1)
-    error = float(products.std(ddof=1) / np.sqrt(fits)) + 1e-12
-    p_value = float(stdtr(fits - 1, -products.mean() / error))
-    return Test("scatter", label, float(products.mean()), error, min(p_value / weight, 1.0))

@@ -6,8 +6,7 @@ returned the prior would pass (Modrák and others, 2023).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, Self
 
 import cloudpickle
@@ -18,15 +17,18 @@ from scipy.stats import rankdata
 from closedform.analytic.arrays import Array, to_columns
 from closedform.validation.calibration.simulator import simulator_of
 from closedform.validation.calibration.study import Outcome, Study
+from closedform.validation.core.labels import Series
 from closedform.validation.errors import InputError, naming
 from closedform.validation.fitting import run_sampler
 from closedform.validation.named_samplers import EXACT
-from closedform.validation.results import Result, Test
+from closedform.validation.results import Origin
+from closedform.validation.samplers import name_of
 from closedform.validation.sampling.scaling import make_target
-from closedform.validation.statistics.battery import Battery
-from closedform.validation.statistics.independent import run_exact_battery
-from closedform.validation.statistics.long_run import geyer
-from closedform.validation.verdict.findings import shift_sentence, stretch_sentence
+from closedform.validation.statistics.layout import Dependence, Layout
+from closedform.validation.statistics.long_run import geyer, lagged_products
+from closedform.validation.verdict import kinds, sentences
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.findings import MOST_FINDINGS
 
 LIKELIHOOD = "log likelihood"
 
@@ -52,9 +54,13 @@ class RankStudy(Study):
     def fingerprint(self) -> bytes:
         return simulator_of(self.pickled).fingerprint()
 
-    @cached_property
-    def labels(self) -> list[str]:
-        return [*simulator_of(self.pickled).labels, LIKELIHOOD]
+    @property
+    def origin(self) -> Origin:
+        return Origin(case=self.name, sampler=name_of(self.sampler), seed=self.seed, call=self.call)
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return tuple(simulator_of(self.pickled).labels)
 
     def fit(self, index: int) -> Outcome:
         simulator, rng = simulator_of(self.pickled), self.rng(index, "fit")
@@ -73,19 +79,23 @@ class RankStudy(Study):
 
     def test(self, outcomes: Sequence[Outcome]) -> Battery:
         table = np.hstack([outcome.uniforms for outcome in outcomes])
-        return run_exact_battery(dict(zip(self.labels, table, strict=True)), joint=())
+        series = map(Series.named, (*self.elements, LIKELIHOOD))
+        layout = Layout((len(outcomes),), Dependence.NONE)
+        return Battery.of(dict(zip(series, table, strict=True)), (), layout)
 
-    def explain(
-        self, result: Result, battery: Battery | None, outcomes: Sequence[Outcome]
-    ) -> Result:
-        result = replace(result, case=self.name)
-        if result.verdict != "fail":
-            return result
-        failed = sorted(
-            (t for t in result.tests if t.p_value < self.alpha), key=lambda t: t.p_value
-        )
-        plain = [test for test in failed if test.kind in ("location", "spread")] or failed[:1]
-        return replace(result, findings=tuple(map(_finding, plain[:3])))
+    def findings(self, battery: Battery) -> tuple[str, ...]:
+        """The scores are of the truth among the draws, so the draws err the other way."""
+        failed = sorted(battery.failed(self.alpha), key=lambda outcome: outcome.p_value)
+        plain = []
+        for outcome in failed:
+            name, found = str(outcome.departure.subject), outcome.departure
+            if outcome.kind is kinds.LOCATION:
+                plain.append(sentences.shifted(name, -found.estimate, found.error))
+            elif outcome.kind is kinds.SPREAD:
+                share = (1 + found.estimate) ** -0.5 - 1
+                plain.append(sentences.stretched(name, share, found.error / 2))
+        otherwise = f"The ranks of {failed[0].departure.subject} are not uniform."
+        return tuple(plain[:MOST_FINDINGS]) or (otherwise,)
 
 
 def _ranks(truth: Array, chains: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -96,18 +106,9 @@ def _ranks(truth: Array, chains: Array, rng: np.random.Generator) -> tuple[Array
     """
     length = chains.shape[1]
     centred = rankdata(chains, axis=1) - (length + 1) / 2
-    times = geyer(centred).value / np.maximum(np.sum(centred**2, axis=1), 1e-9)
+    times = geyer(lagged_products(centred)).value / np.maximum(np.sum(centred**2, axis=1), 1e-9)
     strides = np.ceil(2 * np.maximum(times, np.median(times)) - 1).clip(1, length).astype(int)
     is_kept = (np.arange(length)[::-1] % strides[:, None]) == 0
     below, tied = (np.sum(is_kept & hit, axis=1) for hit in (chains < truth, chains == truth))
     kept = is_kept.sum(axis=1)
     return ((below + (tied + 1) * rng.random(len(kept))) / (kept + 1))[:, None], kept
-
-
-def _finding(test: Test) -> str:
-    """The scores are of the truth among the draws, so the draws err the other way."""
-    if test.kind == "location":
-        return shift_sentence(test.subject, -test.estimate, test.error)
-    if test.kind == "spread":
-        return stretch_sentence(test.subject, (1 + test.estimate) ** -0.5 - 1, test.error / 2)
-    return f"The ranks of {test.subject} are not uniform."

@@ -1,15 +1,14 @@
 """Runs a calibration's fits, wherever there are workers."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from closedform.validation.calibration.against_exact import CaseStudy
 from closedform.validation.calibration.store import Store
 from closedform.validation.calibration.study import Outcome, Study
 from closedform.validation.execution.cluster import ClusterLostError
-from closedform.validation.results import Result
-from closedform.validation.runner import crashed, with_blame
-from closedform.validation.samplers import name_of
+from closedform.validation.results import Measurements, Result
+from closedform.validation.runner import crashed
+from closedform.validation.samplers import caveat_of
+from closedform.validation.verdict.blame import with_blame
 from closedform.validation.workers import Task, Workers
 
 FITS_PER_TASK = 25
@@ -27,8 +26,7 @@ def run_study(
     missing = [index for index in range(study.fits) if index not in outcomes]
     groups = [missing[i : i + FITS_PER_TASK] for i in range(0, len(missing), FITS_PER_TASK)]
     tasks = [Task(study.fit_each, group) for group in groups]
-    if isinstance(study, CaseStudy):
-        tasks.append(Task(CaseStudy.audit, study))
+    tasks.append(Task(type(study).audit, study))
 
     audit = None
     for index, finished in workers.run(tasks):
@@ -46,16 +44,16 @@ def run_study(
         outcomes |= {outcome.index: outcome for outcome in finished}
         advance(len(outcomes))
 
-    return with_blame(
-        study.conclude([outcomes[i] for i in range(study.fits)]), audit, study.sampler
-    )
+    judgement, measurements = study.conclude([outcomes[i] for i in range(study.fits)])
+    blamed = with_blame(judgement, audit, caveat_of(study.sampler))
+    return Result.of(study.origin, blamed, measurements)
 
 
 def _cut_short(study: Study, error: ClusterLostError, store: Store | None) -> Result:
     """The finished fits are not judged, since the quickest fits are not a fair sample."""
-    result = crashed(error, study.alpha)
+    advice = []
     if store:
-        advice = f"The finished fits are kept in {store.folder.parent}. The same command resumes."
-        result = replace(result, findings=(*result.findings, advice))
-    name = study.case.name if isinstance(study, CaseStudy) else "model"
-    return replace(result, case=name, sampler=name_of(study.sampler), seed=study.seed)
+        advice.append(
+            f"The finished fits are kept in {store.folder.parent}. The same command resumes."
+        )
+    return Result.of(study.origin, crashed(error, study.alpha, *advice), Measurements())

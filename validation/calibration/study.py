@@ -2,18 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
+from math import ceil
 from typing import Literal
 
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.results import Fit, Fits, Result, Sketch
-from closedform.validation.samplers import SamplerLike, name_of
+from closedform.validation.results import Audit, Fit, Fits, Judgement, Measurements, Origin, Sketch
+from closedform.validation.samplers import SamplerLike
 from closedform.validation.settings import check_alpha, check_count, stream
-from closedform.validation.statistics.battery import Battery
-from closedform.validation.statistics.resolution import resolutions
-from closedform.validation.verdict.sketches import ecdf_sketches
+from closedform.validation.verdict import wording
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.doubts import COARSEST_PASS, MARGIN
 
 MOST_LOST_SHARE = 0.02  # of fits that crash or stick, above which there is no verdict
 FEWEST_FITS = 20
@@ -38,6 +40,7 @@ class Study(ABC):
     """In the one chain of each fit."""
     alpha: float
     seed: int
+    call: str = ""
 
     def __post_init__(self) -> None:
         check_count("fits", self.fits, FEWEST_FITS, 1_000_000)
@@ -55,11 +58,26 @@ class Study(ABC):
     @abstractmethod
     def test(self, outcomes: Sequence[Outcome]) -> Battery: ...
 
+    @property
     @abstractmethod
-    def explain(
-        self, result: Result, battery: Battery | None, outcomes: Sequence[Outcome]
-    ) -> Result:
-        """Add what only this kind of study knows."""
+    def origin(self) -> Origin: ...
+
+    @property
+    @abstractmethod
+    def elements(self) -> tuple[str, ...]:
+        """The labels of the model's parameters."""
+
+    @abstractmethod
+    def findings(self, battery: Battery) -> tuple[str, ...]:
+        """What is wrong, if the tests have failed."""
+
+    def worst_fits(self, outcomes: Sequence[Outcome]) -> tuple[Fit, ...]:
+        """The fits that went worst, where one fit alone can be judged."""
+        return ()
+
+    def audit(self) -> Audit | None:
+        """Of the model, where there is an exact posterior to hold it against."""
+        return None
 
     def rng(self, index: int, purpose: str) -> np.random.Generator:
         return np.random.default_rng([*stream(self.seed, purpose), index])
@@ -73,7 +91,10 @@ class Study(ABC):
                 outcomes.append(Outcome(index, "crashed", f"{type(error).__name__}: {error}"))
         return outcomes
 
-    def conclude(self, outcomes: Sequence[Outcome]) -> Result:
+    def conclude(self, outcomes: Sequence[Outcome]) -> tuple[Judgement, Measurements]:
+        from closedform.validation.verdict.measurements import recorded_tests
+        from closedform.validation.verdict.sketches import ecdf_sketches
+
         fine, stuck, crashed = (
             [outcome for outcome in outcomes if outcome.status == status]
             for status in ("fine", "stuck", "crashed")
@@ -83,39 +104,50 @@ class Study(ABC):
         batteries = [self.test(pool) for pool in pools if len(pool) > 2]
         battery = max(batteries, key=lambda one: one.p_value, default=None)
         fits = Fits(
-            len(outcomes),
-            *(tuple(Fit(o.index, o.problem) for o in group) for group in (crashed, stuck)),
+            total=len(outcomes),
+            crashed=tuple(Fit(outcome.index, outcome.problem) for outcome in crashed),
+            stuck=tuple(Fit(outcome.index, outcome.problem) for outcome in stuck),
+            worst=self.worst_fits(fine + stuck) if battery else (),
         )
-        result = Result(
-            sampler=name_of(self.sampler),
-            verdict="inconclusive",
-            threshold=self.alpha,
+        measurements = Measurements(
             chains=len(outcomes),
             draws=len(outcomes) * self.draws,
-            seed=self.seed,
+            tested=self.elements if battery else (),
+            untested=() if battery else self.elements,
+            dependence_tested=battery is not None,
+            tests=recorded_tests(battery) if battery else (),
             fits=fits,
+            sketch=Sketch(ecdfs=ecdf_sketches(battery, self.alpha, MOST_ECDFS) if battery else ()),
         )
-        if battery:
-            sketch = Sketch(ecdfs=ecdf_sketches(battery, self.alpha, MOST_ECDFS))
-            result = replace(result, p_value=battery.p_value, tests=battery.tests, sketch=sketch)
-        result = self._with_verdict(result, battery, crashed, stuck)
-        return self.explain(result, battery, fine + stuck)
+        return self._judgement(battery, fits), measurements
 
-    def _with_verdict(
-        self, result: Result, battery: Battery | None, crashed: list[Outcome], stuck: list[Outcome]
-    ) -> Result:
-        lost = [*crashed, *stuck]
-        count = f"Of {self.fits:,} fits, {len(crashed):,} crashed and {len(stuck):,} stuck"
-        if len(crashed) == self.fits:
-            text = f"Every fit crashed, so there is no verdict: {crashed[0].problem}"
-            return replace(result, verdict="crash", findings=(text,))
-        if battery is None or len(lost) > MOST_LOST_SHARE * self.fits:
+    def _judgement(self, battery: Battery | None, fits: Fits) -> Judgement:
+        p_value = battery.p_value if battery else None
+        judgement = partial(Judgement, p_value=p_value, threshold=self.alpha)
+        lost = (*fits.crashed, *fits.stuck)
+        crashed, stuck = len(fits.crashed), len(fits.stuck)
+        count = f"Of {fits.total:,} fits, {crashed:,} crashed and {stuck:,} stuck"
+        if crashed == fits.total:
+            text = f"Every fit crashed, so there is no verdict: {lost[0].problem}"
+            return judgement(verdict="crash", findings=(text,))
+        if battery is None or len(lost) > MOST_LOST_SHARE * fits.total:
             text = (
                 f"{count}, which is more than {MOST_LOST_SHARE:.0%}. The first: {lost[0].problem} "
                 "More draws or a less vague prior may mend that."
             )
-            return replace(result, findings=(text,))
-        result = replace(result, notes=(f"{count}.",) if lost else ())
-        shift, spread = resolutions(battery, {}, self.alpha)
-        result = replace(result, resolution=shift, spread_resolution=spread)
-        return replace(result, verdict="fail" if battery.p_value < self.alpha else "pass")
+            return judgement(verdict="inconclusive", findings=(text,))
+
+        judgement = partial(judgement, notes=(f"{count}.",) if lost else ())
+        resolution = battery.resolutions({}, self.alpha).in_scores
+        is_failure = battery.p_value < self.alpha
+        if resolution.coarser > COARSEST_PASS and not is_failure:
+            needed = ceil(MARGIN * fits.total * (min(resolution.coarser, 10) / COARSEST_PASS) ** 2)
+            text = f"{wording.coarse_resolution(resolution, None)} Try {needed:,} fits or more."
+            return judgement(verdict="inconclusive", findings=(text,))
+        return judgement(
+            verdict="fail" if is_failure else "pass",
+            resolution=resolution.shift,
+            spread_resolution=resolution.spread,
+            findings=self.findings(battery) if is_failure else (),
+            blame="either" if is_failure else None,
+        )

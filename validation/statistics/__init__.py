@@ -1,1 +1,6 @@
-"""Statistics on plain arrays. The tests see only uniforms, so no family touches them."""
+"""Arrays in, numbers out.
+
+The first stage, `summary.summarise`, reduces uniforms to sums and extremes. The second stage never
+sees a draw: `estimates.estimate` gives each sum its Monte Carlo error, and the functions in
+`tests/` turn those into p-values.
+"""

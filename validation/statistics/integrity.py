@@ -1,143 +1,140 @@
-"""Checks that need no mixing: impossible values, and frozen, copied or shuffled chains."""
+"""Finds chains that are frozen, copied or shuffled. None of this needs them to have mixed."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.draws import Draws
-from closedform.validation.references import element_of
-from closedform.validation.results import Cause
-from closedform.validation.statistics.rounding import storage_step
+from closedform.validation.statistics.layout import Layout
+from closedform.validation.statistics.long_run import lagged_products
+from closedform.validation.statistics.rounding import Storage
 
-SHORTEST_FROZEN = 10
+SHORTEST_FROZEN = 10  # A whole chain that is shorter than this can be still by chance.
 SHORTEST_STALL = 100
-MOST_CHAINS_COMPARED = 32
-MOST_RECURRING = 0.1  # the share of late draws that may repeat an early one
+STALLED_SHARE = 0.2  # This is the share of its chain that a stall must fill.
+HEAVY_SHARE = 0.05  # A stay that holds this share of all the draws counts however usual it is.
+STICKINESS = 4  # Stays last longer in the tails, so allow this many times the longest usual one.
+
+COPIED_VALUES = 16  # This must be a power of two.
+SPARE_BITS = 40  # A match must be about 1e12 times less likely than chance would make one.
+
+MOST_CHAINS_COMPARED = 32  # A shared seed shows in any few chains.
+MOST_MOVES_COMPARED = 2000
+FEWEST_MOVES = 100
+LOCKSTEP_SHARE = 0.9  # Independent chains agree and disagree about equally often.
+PATTERN_SHARE = 0.7
+
 PROBES = 1000
+FEWEST_RECURRING = 10
+MOST_RECURRING_SHARE = 0.1
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd number with well-spread bits, for hashing.
 
 
-def not_finite(draws: Draws) -> Cause | None:
-    for label, column in draws.columns.items():
-        if len(rows := np.flatnonzero(~np.isfinite(column))):
-            where = _count_and_place(draws, rows)
-            return Cause("not-finite", f"{label} is {column[rows[0]]} {where}.")
-    return None
+@dataclass(frozen=True)
+class Stall:
+    row: int
+    length: int
+    is_whole_chain: bool
 
 
-def outside_support(draws: Draws, uniforms: Mapping[str, Array]) -> Cause | None:
-    for label, column in uniforms.items():
-        if len(rows := np.flatnonzero(np.isnan(column))):
-            where = _count_and_place(draws, rows)
-            if label in draws.columns:
-                what = f"{label} is {draws.columns[label][rows[0]]:.6g}, outside its support,"
-            else:
-                what = f"{element_of(label).partition('[')[0]} is outside its joint support"
-            return Cause("outside-support", f"{what} {where}.")
-    return None
-
-
-def _count_and_place(draws: Draws, rows: Array) -> str:
-    others = f" and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
-    return f"at {draws.place(rows[0])}{others}"
-
-
-def frozen(draws: Draws) -> Cause | None:
-    long_enough = np.array(draws.lengths) >= SHORTEST_FROZEN
-    for label, column in draws.columns.items():
-        lowest = np.minimum.reduceat(column, draws.starts)
-        still = long_enough & (lowest == np.maximum.reduceat(column, draws.starts))
-        if still.any():
-            chain = int(still.argmax())
-            return Cause(
-                "frozen",
-                f"{label} is frozen at {lowest[chain]:.6g} in chain {chain + 1}. Check the step "
-                "size, the start point, and that enough digits were saved.",
-            )
-    return None
-
-
-def stalled(draws: Draws) -> Cause | None:
-    """A chain that is frozen for a good part of its length."""
-    for label, column in draws.columns.items():
-        for start, chain in zip(draws.starts, draws.split(column), strict=True):
-            moves = np.flatnonzero(np.r_[True, chain[1:] != chain[:-1], True])
-            stays = np.diff(moves)
-            if stays.max() >= max(len(chain) // 5, SHORTEST_STALL):
-                return Cause(
-                    "frozen",
-                    f"{label} is frozen for {stays.max():,} draws, from "
-                    f"{draws.place(start + moves[stays.argmax()])}. Check the step size.",
-                )
-    return None
-
-
-def shuffled(draws: Draws) -> Cause | None:
-    """A chain repeats its last draw, but never one from long ago, as shuffled draws do."""
-    first, *others = draws.columns.values()
-    for size in {draws.lengths[0], draws.size}:
-        pairs = first[:size] + 1j * (others[-1][:size] if others else 0)
-        if size >= 3 and _recur(pairs[: size // 3], pairs[-(size // 3) :]):
-            return Cause(
-                "shuffled",
-                "Many draws recur far apart, so they were shuffled or resampled, which hides their "
-                "correlation. Give them in the order they were made, with repeats side by side.",
-            )
-    return None
-
-
-def _recur(early: Array, late: Array) -> bool:
-    probes = np.unique(late[:: len(late) // PROBES + 1])
-    nearest = np.searchsorted(probes[:-1], early)
-    shared = len(np.unique(nearest[probes[nearest] == early]))
-    if shared <= max(MOST_RECURRING * len(probes), 10):
-        return False
-    # Rounding makes values meet by chance, about as often as it leaves them one step apart.
-    values = np.union1d(early.real, late.real)
-    steps = storage_step(values)
-    steps = np.abs(np.spacing(values)) if steps is None else steps
-    neighbours = np.count_nonzero(np.diff(values) < 1.5 * steps[1:])
-    return bool(8 * neighbours / len(values) < shared / len(probes))
-
-
-def copied(draws: Draws) -> Cause | None:
-    column = next(iter(draws.columns.values()))
-    text = _repeated_stretch(draws, column) or _lockstep(draws, column)
-    advice = "Give each chain its own seed, and pass each file once."
-    return Cause("copied-chains", f"{text} {advice}") if text else None
-
-
-def _repeated_stretch(draws: Draws, column: Array) -> str | None:
-    """Look for the end of each chain anywhere else, in that chain too."""
-    for start, length in list(zip(draws.starts, draws.lengths, strict=True))[:MOST_CHAINS_COMPARED]:
-        width = min(length // 2, 500)
-        first = start + length - width
-        stretch = column[first : first + width]
-        if len(np.unique(stretch)) < 10:  # so few values could repeat by chance
-            continue
-        rows = np.flatnonzero(column[: len(column) - width + 1] == stretch[0])
-        rows = rows[np.abs(rows - first) >= width]
-        for offset in range(1, width):
-            if len(rows) == 0:
-                break
-            rows = rows[column[rows + offset] == stretch[offset]]
-        if len(rows):
-            copy, original = draws.place(rows[0]), draws.place(first)
-            return f"The draws from {copy} are a copy of those from {original}."
-    return None
-
-
-def _lockstep(draws: Draws, column: Array) -> str | None:
-    """Chains that share their random numbers move together, even from different starts."""
-    if draws.kind == "walkers":
+def find_stall(column: Array, layout: Layout) -> Stall | None:
+    """The longest stay at one value that the other chains' rejections do not explain."""
+    starts = np.flatnonzero(_is_new(column, layout))
+    if len(column) - len(starts) < SHORTEST_FROZEN - 1:
         return None
-    moves = np.sign(np.diff(draws.rectangle(column)[:MOST_CHAINS_COMPARED, -2000:]))
-    moved = np.abs(moves).sum(axis=1)
-    # Chains that only drift, or only swing to and fro, move alike without sharing anything.
-    moves[np.abs(np.sum(moves[:, 1:] * moves[:, :-1], axis=1)) > 0.7 * moved] = 0
-    chances = np.maximum.outer(moved, moved).clip(min=100)
-    together = np.triu(moves @ moves.T, k=1) >= 0.9 * chances
-    if together.any():
-        first, second = np.argwhere(together)[0] + 1
-        return f"Chains {first} and {second} move in lockstep, so one is a copy of the other."
+    stays = np.diff(starts, append=len(column))
+    chains = np.searchsorted(layout.chain_starts, starts, side="right") - 1
+    lengths = np.array(layout.lengths)
+    is_whole = (stays == lengths[chains]) & (stays >= SHORTEST_FROZEN)
+    is_long = stays >= np.maximum(STALLED_SHARE * lengths[chains], SHORTEST_STALL)
+
+    # If a chain repeats a draw with probability r, the longest of n stays is near log(n) / −log(r).
+    repeat_rate = np.median(1 - (np.bincount(chains) - 1) / np.maximum(lengths - 1, 1))
+    longest_usual = np.log(len(column)) / -np.log(np.clip(repeat_rate, 1e-9, 1 - 1e-9))
+    is_odd = (stays > STICKINESS * longest_usual) | (stays >= HEAVY_SHARE * len(column))
+    for is_kind in (is_whole, is_long):
+        if len(found := np.flatnonzero(is_kind & is_odd)):
+            worst = found[stays[found].argmax()]
+            return Stall(int(starts[worst]), int(stays[worst]), bool(is_whole[worst]))
     return None
+
+
+def _is_new(column: Array, layout: Layout) -> Array:
+    """Whether each row starts a chain or differs from the row before."""
+    is_new = np.append(True, column[1:] != column[:-1])
+    is_new[layout.chain_starts] = True
+    return is_new
+
+
+def find_copy(column: Array, layout: Layout, storage: Storage) -> tuple[int, int] | None:
+    """The rows where two equal stretches start, if the end of any chain is found elsewhere."""
+    rows = np.flatnonzero(_is_new(column, layout))
+    values = column[rows]
+    ends = np.searchsorted(rows, layout.chain_starts + layout.lengths)
+    firsts = ends[np.diff(ends, prepend=0) >= COPIED_VALUES] - COPIED_VALUES
+    if len(firsts) == 0:
+        return None
+
+    # Coarse rounding lets stretches match by chance. A move of k steps is worth log2(k) bits.
+    stretches = values[firsts[:, None] + np.arange(COPIED_VALUES)]
+    larger = np.maximum(np.abs(stretches[:, 1:]), np.abs(stretches[:, :-1]))
+    moves = np.abs(np.diff(stretches)) / storage.step(larger)
+    bits = np.log2(np.maximum(moves, 1)).sum(axis=1)
+    firsts = firsts[bits > np.log2(len(values) * len(firsts)) + SPARE_BITS]
+
+    hashes, width = _hashed(values), 1
+    while width < COPIED_VALUES:  # Each round doubles the stretch that a hash stands for.
+        hashes, width = _hashed(hashes[:-width]) + hashes[width:], 2 * width
+    candidates = np.flatnonzero(np.isin(hashes, hashes[firsts]))
+    candidates = candidates[np.argsort(hashes[candidates], kind="stable")]
+    for i in np.flatnonzero(np.diff(hashes[candidates]) == 0):
+        a, b = candidates[i : i + 2]
+        if np.array_equal(values[a : a + width], values[b : b + width]):
+            return int(rows[a]), int(rows[b])
+    return None
+
+
+def _hashed(values: Array) -> Array:
+    mixed = np.ascontiguousarray(values).view(np.uint64) * _MIXER
+    return np.asarray(mixed ^ (mixed >> np.uint64(32)))
+
+
+def find_lockstep(chains: Array) -> tuple[int, int] | None:
+    """Two rows of (chain, draw) that move together, as chains that share random numbers do."""
+    moves = np.sign(np.diff(chains[:MOST_CHAINS_COMPARED, -MOST_MOVES_COMPARED:]))
+    if len(moves) < 2 or moves.shape[1] < FEWEST_MOVES:
+        return None
+    counts = np.count_nonzero(moves, axis=1)
+    # Moves that repeat a pattern, as a drift's or a Halton sequence's do, agree without a copy.
+    has_pattern = np.abs(lagged_products(moves)[:, 1:]).max(axis=1) > PATTERN_SHARE * counts
+    moves[has_pattern] = 0
+    chances = np.maximum.outer(counts, counts).clip(min=FEWEST_MOVES)
+    pairs = np.argwhere(np.triu(moves @ moves.T, k=1) >= LOCKSTEP_SHARE * chances)
+    return (int(pairs[0, 0]), int(pairs[0, 1])) if len(pairs) else None
+
+
+def is_shuffled(columns: Sequence[Array], storages: Sequence[Storage]) -> bool:
+    """A chain repeats its last draw, but never one from long ago, as shuffled draws do.
+
+    Rounding makes draws meet by chance, as often as it leaves them one step apart.
+    """
+    third = len(columns[0]) // 3
+    if third == 0:
+        return False
+    probes = slice(-third, None, third // PROBES + 1)
+
+    def hashes(rows: slice, nudge: int = 0) -> Array:
+        total = np.zeros(len(columns[0][rows]), dtype=np.uint64)
+        for column, storage in zip(columns, storages, strict=True):
+            step = storage.step(np.abs(column[rows]))
+            total = _hashed(total + _hashed(np.round(column[rows] / step) + nudge) + _hashed(step))
+        return total
+
+    early, late = hashes(slice(third)), np.unique(hashes(probes))
+    recurring = np.count_nonzero(np.isin(late, early))
+    if recurring <= max(MOST_RECURRING_SHARE * len(late), FEWEST_RECURRING):
+        return False
+    by_chance = np.count_nonzero(np.isin(np.unique(hashes(probes, nudge=1)), early))
+    return bool(recurring > 2 * by_chance + FEWEST_RECURRING)

@@ -1,35 +1,68 @@
 """How coarsely a column of draws was stored. Rounding alone is enough to fail a KS test."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
 
 from closedform.analytic.arrays import Array
 
-PROBES = 64
+PROBES = 64  # This many values all end in a zero by chance once in 1e64.
+FLOAT32_DIGITS, FLOAT64_DIGITS = 9, 15
 
 
-def storage_step(column: Array) -> Array | None:
-    """The gap to the next value that each draw could have had, or None at full precision.
+@dataclass(frozen=True)
+class Storage:
+    """The numbers that a column could hold. The default is float64's."""
 
-    It finds a fixed number of significant digits, a fixed number of decimals, and float32.
-    """
-    size = np.abs(column)
-    probes = np.append(size[:: max(len(size) // PROBES, 1)], [size.min(), size.max()])
-    probes = probes[probes > 0]
-    if len(probes) == 0:
-        return None
-    written = [Decimal(repr(number)).normalize() for number in probes.tolist()]
-    digits = max(len(number.as_tuple().digits) for number in written)
-    last_place = 10.0 ** min(int(number.as_tuple().exponent) for number in written)
+    digits: int | None = None
+    """Significant ones."""
+    last_place: float = 0.0
+    """The value of the last decimal that was written."""
+    is_float32: bool = False
 
-    def decimal_step(x: Array) -> Array:
-        leading_place = np.floor(np.log10(np.maximum(x, probes.min())))
-        return np.asarray(np.maximum(10.0 ** (leading_place - digits + 1), last_place))
+    @property
+    def is_rounded(self) -> bool:
+        return self.digits is not None
+
+    def step(self, sizes: Array) -> Array:
+        """The gap from each absolute value to the next larger one that could be stored."""
+        with np.errstate(all="ignore"):
+            step = np.spacing(sizes.astype(np.float32) if self.is_float32 else sizes).astype(float)
+            if self.digits is None:
+                return step
+            decimal = 10.0 ** (np.floor(np.log10(sizes)) - self.digits + 1)
+        return np.asarray(np.maximum(np.fmax(step, decimal), self.last_place))
+
+    def interval(self, values: Array) -> tuple[Array, Array]:
+        """The least and the greatest number that would be stored as each value.
+
+        At a power of ten, or of two, the step towards zero is the shorter one.
+        """
+        sizes = np.abs(values)
+        outward = self.step(sizes) / 2
+        inward = self.step(np.abs(sizes - outward)) / 2
+        below, above = np.where(values < 0, outward, inward), np.where(values < 0, inward, outward)
+        least = np.minimum(values - below, np.nextafter(values, -np.inf))
+        return least, np.maximum(values + above, np.nextafter(values, np.inf))
+
+
+def find_storage(column: Array) -> Storage:
+    """Finds a fixed number of significant digits, a fixed number of decimals, and float32."""
+    sizes = np.abs(column)
+    sizes = sizes[sizes > 0]
+    if len(sizes) == 0:
+        return Storage()
+    probes = np.append(sizes[:: max(len(sizes) // PROBES, 1)], [sizes.min(), sizes.max()])
+    written = [Decimal(repr(number)).normalize().as_tuple() for number in probes.tolist()]
+    digits = max(len(number.digits) for number in written)
+    last_place = 10.0 ** min(int(number.exponent) for number in written)
+    decimals = Storage(digits, last_place)
 
     with np.errstate(over="ignore"):
         singles = probes.astype(np.float32)
-        is_near = np.abs(singles - probes) <= 0.51 * decimal_step(probes)
-        if is_near.all() or (digits <= 9 and np.all(singles.astype(str).astype(float) == probes)):
-            return np.asarray(np.maximum(decimal_step(size), np.spacing(size.astype(np.float32))))
-    return decimal_step(size) if digits <= 15 else None
+    is_nearest = np.all(np.abs(singles - probes) <= 0.51 * decimals.step(probes))
+    is_shortest = digits <= FLOAT32_DIGITS and np.all(singles.astype(str).astype(float) == probes)
+    if is_nearest or is_shortest:
+        return Storage(digits, last_place, is_float32=True)
+    return decimals if digits <= FLOAT64_DIGITS else Storage()

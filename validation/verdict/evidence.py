@@ -1,46 +1,125 @@
 """Draws set against a posterior. Each step is worked out once, when it is first needed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+
+import numpy as np
 
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.family import Posterior
 from closedform.validation.draws import Draws
-from closedform.validation.references import fitted_to
-from closedform.validation.results import Cause
-from closedform.validation.statistics import integrity
-from closedform.validation.statistics.battery import Battery, run_battery
-from closedform.validation.statistics.long_run import Batches
-from closedform.validation.statistics.uniforms import Uniforms, to_uniforms
+from closedform.validation.results import Cause, Parameter
+from closedform.validation.statistics.estimates import estimate
+from closedform.validation.statistics.layout import Dependence, Layout
+from closedform.validation.statistics.order import Order, find_order
+from closedform.validation.statistics.rounding import Storage, find_storage
+from closedform.validation.verdict import defects
+from closedform.validation.verdict.battery import Battery, Resolutions, run_battery
+from closedform.validation.verdict.coverage import coverage_of
+from closedform.validation.verdict.uniforms import Uniforms, to_uniforms
+
+HIDDEN_SLOWING = 10.0
+"""Shuffling cannot be seen, so draws that may have been shuffled may have this many times less ESS.
+
+NUTS and Gibbs chains, which are the ones that get merged and shuffled, are seldom slower. Slow
+Metropolis chains repeat their draws, and shuffling is seen from that.
+"""
 
 
 class Evidence:
-    def __init__(self, draws: Draws, posterior: Posterior) -> None:
-        self.posterior = posterior
-        self.view = fitted_to(posterior, draws.columns)
-        """The posterior of just the elements that the draws have, in the form that they have."""
-        columns = {label: draws.columns[label] for label in all_labels(self.view.shapes)}
-        self.draws = replace(draws, columns=columns)
+    """What some draws show about a posterior.
+
+    Parameters
+    ----------
+    draws, posterior
+        The draws may hold only some of the posterior's elements.
+    only
+        The parameters or elements to check, if not all of them.
+    dependence
+        What is known about the draws by construction.
+    """
+
+    def __init__(
+        self,
+        draws: Draws,
+        posterior: Posterior,
+        only: Sequence[str] | None = None,
+        dependence: Dependence = Dependence.CHAINS,
+    ) -> None:
+        self.posterior, self.only, self.dependence = posterior, only, dependence
+        self.coverage = coverage_of(posterior, draws.columns, only)
+        self.view = self.coverage.view
+        self.given = replace(draws, columns={k: draws.columns[k] for k in self.coverage.columns})
+        """The draws in the order that they came in, and in every form."""
+
+    def with_draws(self, draws: Draws) -> "Evidence":
+        """The same check of other draws."""
+        return Evidence(draws, self.posterior, self.only, self.dependence)
+
+    @cached_property
+    def order(self) -> Order:
+        if self.given.kind != "sequence":
+            return Order(period=None, looks_independent=False)
+        return find_order(list(self.given.columns.values()))
+
+    @cached_property
+    def draws(self) -> Draws:
+        """The view's columns, with any chains that were interleaved set apart."""
+        columns = {label: self.given.columns[label] for label in all_labels(self.view.shapes)}
+        draws = replace(self.given, columns=columns)
+        return draws.unwoven(self.order.period) if self.order.period else draws
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.draws.lengths, self.dependence)
+
+    @cached_property
+    def storages(self) -> dict[str, Storage]:
+        return {label: find_storage(column) for label, column in self.given.columns.items()}
 
     @cached_property
     def uniforms(self) -> Uniforms:
-        return to_uniforms(self.draws.columns, self.view)
+        return to_uniforms(self.draws.columns, self.view, self.storages)
 
     @cached_property
     def impossible(self) -> Cause | None:
         """A draw that the posterior rules out. If there is one, there is no battery to run."""
-        draws = self.draws
-        return integrity.not_finite(draws) or integrity.outside_support(draws, self.uniforms.series)
+        return defects.not_finite(self.given) or defects.outside_support(self.draws, self.uniforms)
 
     @cached_property
     def copied(self) -> Cause | None:
-        return integrity.copied(self.draws)
+        return defects.copied(self.given, self.storages)
+
+    @property
+    def can_be_tested(self) -> bool:
+        return not self.impossible and bool(self.uniforms.series)
 
     @cached_property
     def battery(self) -> Battery:
-        batches = Batches(self.draws.lengths, self.draws.kind == "walkers")
-        return run_battery(self.uniforms.series, self.uniforms.joint, batches)
+        return Battery.of(self.uniforms.series, self.uniforms.joint, self.layout)
+
+    @cached_property
+    def cautious_battery(self) -> Battery:
+        """The tests that a failure must rest on. They allow for shuffling, where it could hide."""
+        if not self.order.looks_independent:
+            return self.battery
+        return run_battery(estimate(self.battery.estimates.summary, HIDDEN_SLOWING))
 
     @property
     def p_value(self) -> float:
-        return 0.0 if self.impossible or self.copied else self.battery.p_value
+        if self.impossible or self.copied:
+            return 0.0
+        return self.cautious_battery.p_value if self.can_be_tested else 1.0
+
+    def resolutions(self, threshold: float) -> Resolutions:
+        slowing = HIDDEN_SLOWING if self.order.looks_independent else 1.0
+        return self.battery.resolutions(self.view.marginals, threshold, slowing)
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        from closedform.validation.verdict.parameters import describe  # ArviZ is slow to import.
+
+        marginals = self.view.marginals
+        with np.errstate(all="ignore"):
+            return tuple(describe(self.draws, k, marginals.get(k)) for k in self.draws.columns)

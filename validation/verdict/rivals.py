@@ -1,96 +1,130 @@
 """Names the cause of a failure, by testing the draws against the posteriors of the usual slips."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from closedform.analytic.family import Family, Posterior
-from closedform.analytic.normal_gamma import NormalGamma
+from closedform.analytic.family import Posterior
+from closedform.analytic.forms import forms_of
 from closedform.analytic.slips import slips_of
 from closedform.validation.draws import Draws
-from closedform.validation.references import Independent, fitted_to, other_names_for_tau
+from closedform.validation.errors import listed
+from closedform.validation.references import Independent
 from closedform.validation.results import Cause
-from closedform.validation.statistics.battery import Battery
+from closedform.validation.statistics.links import link_for
+from closedform.validation.verdict.battery import Battery
 from closedform.validation.verdict.evidence import Evidence
 
-FIT_LEVEL = 0.02  # the true cause is thrown out at most this often
-LEAST_ESS = 100  # with less, almost any rival fits
-CLEAR_LEAD = 6.0  # in the sum of squared z-scores
-SCREENING_DRAWS = 2000
+FIT_LEVEL = 0.02  # The true cause is thrown out at most this often.
+LEAST_ESS = 100  # With less, almost any rival fits.
+CLEAR_LEAD = 6.0  # This much in the sum of squared z-scores is a likelihood ratio of 20.
+
+# Most rivals are far off, so a few draws of a few elements throw them out cheaply.
+SCREENING_DRAWS = 500
+SCREENING_LEVEL = 1e-4
+
+MEANINGS = ("sd", "variance", "precision")  # A key names a pair of them in this order.
 
 
 @dataclass(frozen=True)
 class Rival:
+    """An explanation of a failure, which holds if `draws` fit `posterior`."""
+
     key: str
     condition: str
+    """Completes "The draws fit the posterior that results if ..."."""
     posterior: Posterior
     draws: Draws
 
 
-def best_fitting(draws: Draws, posterior: Posterior) -> Cause | None:
-    """The slip whose posterior the draws fit, if there is one."""
+def best_fitting(evidence: Evidence, threshold: float) -> Cause | None:
+    """The slips whose posteriors the draws fit, leaving out any that fit clearly worse."""
+    sources = (_lost_dependence, _slips, _other_forms, _scales)
     with np.errstate(all="ignore"):
-        misfits = [(_misfit(rival), rival) for rival in _rivals(draws, posterior)]
-    fitting = sorted(((m, r) for m, r in misfits if m is not None), key=lambda pair: pair[0])
+        return _best_of((rival for source in sources for rival in source(evidence)), threshold)
+
+
+def unconstrained_scale(evidence: Evidence, threshold: float) -> Cause | None:
+    """The one slip that puts draws outside the support, if they fit it."""
+    with np.errstate(all="ignore"):
+        return _best_of(_scales(evidence), threshold)
+
+
+def _slips(evidence: Evidence) -> Iterator[Rival]:
+    for slip in slips_of(evidence.posterior):
+        yield Rival(slip.key, slip.condition, slip.posterior, evidence.draws)
+
+
+def _lost_dependence(evidence: Evidence) -> Iterator[Rival]:
+    marginals = evidence.view.marginals
+    if evidence.uniforms.joint and len(marginals) == len(evidence.draws.columns) > 1:
+        condition = "the marginals are right but the dependence between them is lost"
+        yield Rival("dependence-lost", condition, Independent(marginals), evidence.draws)
+
+
+def _other_forms(evidence: Evidence) -> Iterator[Rival]:
+    draws, forms = evidence.draws, forms_of(evidence.posterior)
+    for named in (form for form in forms if form.name in draws.columns):
+        for held in (form for form in forms if form is not named):
+            columns = {held.name if k == named.name else k: x for k, x in draws.columns.items()}
+            key = "-for-".join(sorted([named.meaning, held.meaning], key=MEANINGS.index))
+            condition = f"{named.name} holds the {held.meaning}, and not the {named.meaning}"
+            yield Rival(key, condition, evidence.posterior, replace(draws, columns=columns))
+
+
+def _scales(evidence: Evidence) -> Iterator[Rival]:
+    draws, marginals = evidence.draws, evidence.view.marginals
+    links = {
+        k: link for k, marginal in marginals.items() if (link := link_for(*marginal.support()))
+    }
+    if links:
+        mapped = {label: link.inverse(draws.columns[label]) for label, link in links.items()}
+        scales = " or ".join(dict.fromkeys(link.name for link in links.values()))
+        condition = f"the draws of {listed(links, 3)} are left on the {scales} scale"
+        constrained = replace(draws, columns=draws.columns | mapped)
+        yield Rival("unconstrained-scale", condition, evidence.posterior, constrained)
+
+
+def _best_of(rivals: Iterable[Rival], threshold: float) -> Cause | None:
+    level = max(FIT_LEVEL, threshold)  # A slip that changes nothing must not fit.
+    fitting = [(m, rival) for rival in rivals if (m := _misfit(rival, level)) is not None]
     if not fitting:
         return None
-    close = {r.key: r for misfit, r in reversed(fitting) if misfit < fitting[0][0] + CLEAR_LEAD}
-    conditions = ", or if ".join(rival.condition for rival in close.values())
-    key = next(iter(close)) if len(close) == 1 else "several"
+    fitting.sort(key=lambda pair: pair[0])
+    close = [rival for misfit, rival in fitting if misfit < fitting[0][0] + CLEAR_LEAD]
+    conditions = ", or if ".join(dict.fromkeys(rival.condition for rival in close))
+    key = close[0].key if len({rival.key for rival in close}) == 1 else "several"
     return Cause(key, f"The draws fit the posterior that results if {conditions}.")
 
 
-def _rivals(draws: Draws, posterior: Posterior) -> Iterator[Rival]:
-    view = fitted_to(posterior, draws.columns)
-    if len(view.marginals) == len(draws.columns) > 1:
-        condition = "the marginals are right but the dependence between them is lost"
-        yield Rival("dependence-lost", condition, Independent(view.marginals), draws)
-    if not isinstance(posterior, Family):
-        return
-    for slip in slips_of(posterior):
-        yield Rival(slip.key, slip.condition, slip.posterior, draws)
+def _misfit(rival: Rival, level: float) -> float | None:
+    """The sum of squared z-scores of location and spread, or None if the rival does not fit."""
+    try:
+        if _is_far_off(rival) or (battery := _battery(rival.draws, rival.posterior)) is None:
+            return None
+    except (ValueError, ArithmeticError):  # The slip leaves no proper posterior.
+        return None
+    if battery.p_value < level or battery.estimates.ess < LEAST_ESS:
+        return None
+    # One series for each element makes the sums of different rivals comparable.
+    by_element = {series.element: one for series, one in battery.estimates.series.items()}
+    averages = (average for one in by_element.values() for average in (one.location, one.spread))
+    return sum((average.mean / average.error) ** 2 for average in averages)
 
-    names = {"tau": "precision", "sigma": "sd", "sigma2": "variance"}
-    given = [name for name in names if name in draws.columns]
-    for actual in names if given and other_names_for_tau(posterior) else ():
-        if actual != given[0]:
-            columns = {actual if k == given[0] else k: x for k, x in draws.columns.items()}
-            key = "sd-for-precision" if "tau" in (actual, given[0]) else "sd-for-variance"
-            condition = f"{given[0]} holds the {names[actual]}, and not the {names[given[0]]}"
-            yield Rival(key, condition, posterior, replace(draws, columns=columns))
 
-    if isinstance(posterior, NormalGamma) and set(draws.columns) == {"mu", "tau"}:
-        sd = posterior.mu_given(draws.columns["tau"]).sd
-        for used, condition in [
-            (sd**2, "mu is drawn with its variance in place of its sd"),
-            (sd**0.5, "mu is drawn with its sd in place of its variance"),
-        ]:
-            mu = posterior.mu_n + (draws.columns["mu"] - posterior.mu_n) * sd / used
-            mended = replace(draws, columns={**draws.columns, "mu": mu})
-            yield Rival("sd-for-variance", condition, posterior, mended)
+def _is_far_off(rival: Rival) -> bool:
+    draws = rival.draws
+    labels = [label for label in draws.columns if label in rival.posterior.marginals]
+    if not labels or draws.size * len(draws.columns) < 8 * SCREENING_DRAWS:
+        return False
+    rows = slice(None, None, max(draws.size // SCREENING_DRAWS, 1))
+    columns = {label: draws.columns[label][rows] for label in (labels[0], labels[-1])}
+    glance = _battery(Draws(columns, (len(columns[labels[0]]),)), rival.posterior)
+    return glance is None or glance.p_value < SCREENING_LEVEL
 
 
 def _battery(draws: Draws, posterior: Posterior) -> Battery | None:
-    try:
-        evidence = Evidence(draws, posterior)
-        return None if evidence.impossible or evidence.uniforms.too_coarse else evidence.battery
-    except (ValueError, ArithmeticError):  # the slip leaves no proper posterior
-        return None
-
-
-def _misfit(rival: Rival) -> float | None:
-    """The sum of squared z-scores of location and spread, or None if the rival does not fit."""
-    draws = rival.draws
-    if draws.size * len(draws.columns) > 8 * SCREENING_DRAWS:  # most rivals fail at a glance
-        labels = list(draws.columns)
-        few = replace(draws, columns={k: draws.columns[k] for k in (*labels[:2], labels[-1])})
-        stride = max(draws.size // SCREENING_DRAWS, 1)
-        glance = _battery(few.sliced(slice(None, None, stride)), rival.posterior)
-        if glance is None or glance.p_value < 1e-4:
-            return None
-    battery = _battery(draws, rival.posterior)
-    if battery is None or battery.p_value < FIT_LEVEL or battery.ess < LEAST_ESS:
-        return None
-    tests = (test for test in battery.tests if test.kind in ("location", "spread"))
-    return sum((test.estimate / test.error) ** 2 for test in tests)
+    evidence = Evidence(draws, posterior)
+    is_testable = evidence.can_be_tested and not evidence.uniforms.too_coarse
+    return evidence.battery if is_testable else None

@@ -1,6 +1,6 @@
 """Reduces draws to the few hundred numbers that the figures need."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 from contourpy import contour_generator
@@ -8,52 +8,55 @@ from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array, all_labels, from_columns
 from closedform.analytic.distributions import Distribution
-from closedform.analytic.family import Family, Posterior
+from closedform.analytic.family import Family
+from closedform.validation.core.labels import Pair, Series
 from closedform.validation.draws import Draws
-from closedform.validation.references import element_of
 from closedform.validation.results import EcdfSketch, JointSketch, MarginalSketch, Sketch
-from closedform.validation.statistics import ks
-from closedform.validation.statistics.battery import Battery
+from closedform.validation.statistics.ecdf import LEVELS
 from closedform.validation.statistics.features import normal_scores
-from closedform.validation.statistics.uniforms import Uniforms
+from closedform.validation.statistics.tests.tails import kolmogorov_band
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.verdict.kinds import KOLMOGOROV_SMIRNOV
 from closedform.validation.verdict.unreached import unreached_levels
 
-SHOWN = 3  # parameters in detail
+SHOWN = 3  # This many parameters are shown in detail.
 BINS = 48
 POINTS = 700
 CONTOUR_MASSES = np.array([0.5, 0.9, 0.99])
 
 
-def sketch(
-    draws: Draws, posterior: Posterior, uniforms: Uniforms, battery: Battery, threshold: float
-) -> Sketch:
-    marginals, series = posterior.marginals, battery.series
+def sketch(evidence: Evidence, threshold: float) -> Sketch:
+    battery, marginals = evidence.battery, evidence.view.marginals
+    estimates = battery.estimates.series
+    with_marginal = [one for one in estimates if not one.given and one.element.label in marginals]
     with np.errstate(all="ignore"):
-        shown = [
-            marginal_sketch(label, draws, marginals[label], unreached_levels(series[label]))
-            for label in _worst(marginals, battery)
-        ]
-        joint = _joint(draws, posterior, uniforms, battery)
-    return Sketch(tuple(shown), ecdf_sketches(battery, threshold), joint)
+        shown = []
+        for series in _worst(with_marginal, battery, SHOWN):
+            label, gap = series.element.label, unreached_levels(estimates[series])
+            shown.append(marginal_sketch(label, evidence.draws, marginals[label], gap))
+        return Sketch(tuple(shown), ecdf_sketches(battery, threshold), _joint(evidence))
 
 
-def _worst(labels: Iterable[str], battery: Battery, most: int = SHOWN) -> list[str]:
+def _worst(among: Collection[Series], battery: Battery, most: int) -> list[Series]:
     """The few that depart the most from the exact posterior, in their own order."""
 
-    def departure(label: str) -> tuple[bool, float]:
-        series = battery.series[label]
-        scores = (abs(average.mean) / average.error for average in (series.location, series.spread))
-        return unreached_levels(series) is not None, max(scores)
+    def departure(series: Series) -> tuple[bool, float]:
+        one = battery.estimates.series[series]
+        scores = (abs(average.mean) / average.error for average in (one.location, one.spread))
+        return unreached_levels(one) is not None, max(scores)
 
-    ordered = list(labels)
-    chosen = sorted(ordered, key=departure)[-most:]
-    return [label for label in ordered if label in chosen]
+    chosen = sorted(among, key=departure)[-most:] if len(among) > most else among
+    return [series for series in among if series in chosen]
 
 
 def ecdf_sketches(battery: Battery, threshold: float, most: int = SHOWN) -> tuple[EcdfSketch, ...]:
-    level = threshold * battery.weights["KS"]
-    ecdfs = {label: battery.series[label].ecdf for label in _worst(battery.series, battery, most)}
-    return tuple(EcdfSketch(k, ks.LEVELS, e.differences, e.band(level)) for k, e in ecdfs.items())
+    level, estimates = threshold * battery.weights[KOLMOGOROV_SMIRNOV], battery.estimates.series
+    worst = {str(series): estimates[series] for series in _worst(estimates, battery, most)}
+    return tuple(
+        EcdfSketch(name, LEVELS, one.ecdf.differences, kolmogorov_band(one, level))
+        for name, one in worst.items()
+    )
 
 
 def marginal_sketch(
@@ -97,9 +100,8 @@ def marginal_sketch(
     )
 
 
-def _joint(
-    draws: Draws, posterior: Posterior, uniforms: Uniforms, battery: Battery
-) -> JointSketch | None:
+def _joint(evidence: Evidence) -> JointSketch | None:
+    draws, posterior, uniforms = evidence.draws, evidence.view, evidence.uniforms
     if len(uniforms.joint) < 2:
         return None
     rows = np.unique(np.linspace(0, draws.size - 1, POINTS).astype(int))
@@ -108,14 +110,15 @@ def _joint(
         points = np.column_stack([draws.columns[first][rows], draws.columns[second][rows]])
         return JointSketch((first, second), points, density_contours(posterior))
     # With more dimensions, show the least independent pair of scores. Their contours are circles.
-    pairs = [test for test in battery.tests if " ; " in test.subject]
-    weakest = max(pairs, key=lambda test: abs(test.estimate) / test.error, default=None)
-    first, second = weakest.subject.split(" ; ") if weakest else uniforms.joint[:2]
-    points = np.column_stack([normal_scores(uniforms.series[k][rows]) for k in (first, second)])
+    departures = (outcome.departure for outcome in evidence.battery.outcomes)
+    of_pairs = [departure for departure in departures if isinstance(departure.subject, Pair)]
+    pair = max(of_pairs, key=lambda one: one.size).pair if of_pairs else Pair(*uniforms.joint[:2])
+    shown = (uniforms.series[series][rows] for series in (pair.first, pair.second))
+    points = np.column_stack(list(map(normal_scores, shown)))
     angles = np.linspace(0, 2 * np.pi, 61)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     circles = [radius * circle for radius in np.sqrt(-2 * np.log1p(-CONTOUR_MASSES))]
-    names = f"score of {element_of(first)}", f"score of {element_of(second)}"
+    names = f"score of {pair.first.element}", f"score of {pair.second.element}"
     return JointSketch(names, points, circles)
 
 

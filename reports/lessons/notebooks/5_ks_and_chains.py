@@ -10,9 +10,10 @@ with app.setup:
     from closedform.reports import figures
     from closedform.reports.figures import Figure
     from closedform.reports.lessons import kit
+    from closedform.validation.core.labels import Series
     from closedform.validation.gallery.autoregressive import autoregressive_scores
-    from closedform.validation.statistics.battery import run_battery
-    from closedform.validation.statistics.long_run import Batches
+    from closedform.validation.statistics.layout import Layout
+    from closedform.validation.verdict.battery import Battery
     from closedform.validation.verdict.sketches import ecdf_sketches
 
 
@@ -58,7 +59,7 @@ def _():
 def _(rho, shift, thin):
     chains = autoregressive_scores(np.random.default_rng(0), (60, 2000), rho.value) + shift.value
     uniforms = stats.norm.cdf(chains)
-    ours = [run_battery({"the first chain": u}, [], Batches((2000,))) for u in uniforms]
+    ours = [Battery.of({Series.named("the first chain"): u}, [], Layout((2000,))) for u in uniforms]
     p_values = {
         "Plain KS": stats.kstest(uniforms, "uniform", axis=1, method="asymp").pvalue,
         "KS after thinning": stats.kstest(

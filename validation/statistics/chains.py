@@ -1,0 +1,86 @@
+"""Sums within each chain, for the tests that pooling would blind."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from closedform.analytic.arrays import Array
+from closedform.validation.statistics import features
+from closedform.validation.statistics.layout import Layout
+
+FEWEST_PARTS = 16  # A shorter chain cannot show whether it has mixed.
+PARTS_IN_ALL = 512  # A few chains are cut finer, so that their error has ample degrees of freedom.
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Cuts each chain that is long enough into the same number of parts."""
+
+    layout: Layout
+
+    @cached_property
+    def chains(self) -> Array:
+        """The numbers of those chains, from 0."""
+        return np.flatnonzero(np.array(self.layout.lengths) >= FEWEST_PARTS)
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.array(self.layout.lengths)[self.chains]
+
+    @cached_property
+    def edges(self) -> Array:
+        """By chain: the row where each part starts, and then the row where the last one ends."""
+        count = min(max(PARTS_IN_ALL // len(self.chains), FEWEST_PARTS), self.lengths.min())
+        offsets = np.arange(count + 1) * self.lengths[:, None] // count
+        return np.asarray(self.layout.chain_starts[self.chains, None] + offsets)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.diff(self.edges)
+
+
+@dataclass(frozen=True)
+class ChainSums:
+    """One series, by chain and part."""
+
+    scores: Array
+    squares: Array
+    mean_squared_jump: Array
+    """By chain. A chain that sticks or crawls has a small one, wherever it lies."""
+
+
+def summarise_chains(scores: Array, parts: Parts) -> ChainSums:
+    def running_total(values: Array) -> Array:
+        return np.cumulative_sum(values, include_initial=True)
+
+    jumps = running_total(np.diff(scores) ** 2)
+    first, last = parts.edges[:, 0], parts.edges[:, -1] - 1
+    return ChainSums(
+        scores=np.diff(running_total(scores)[parts.edges]),
+        squares=np.diff(running_total(scores**2)[parts.edges]),
+        mean_squared_jump=(jumps[last] - jumps[first]) / (last - first),
+    )
+
+
+@dataclass(frozen=True)
+class Thirds:
+    """One series of a calibration, from the first and last thirds of each fit."""
+
+    products: Array
+    """By fit: the product of the two thirds' means, which estimates its squared shift."""
+    near_difference: float
+    """The mean squared difference between draws that are a sixth of a fit apart."""
+    far_difference: float
+    """The same for draws that are two thirds of a fit apart."""
+
+
+def summarise_thirds(scores: Array, fits: int) -> Thirds:
+    bounded = features.clipped(scores).reshape(fits, -1)
+    third = bounded.shape[1] // 3
+    first, last, sixth = bounded[:, :third], bounded[:, -third:], third // 2
+    return Thirds(
+        products=first.mean(axis=1) * last.mean(axis=1),
+        near_difference=float(np.mean((bounded[:, sixth:] - bounded[:, :-sixth]) ** 2)),
+        far_difference=float(np.mean((first - last) ** 2)),
+    )

@@ -1,0 +1,94 @@
+"""Runs every kind of test under one false-alarm rate.
+
+The tests share alpha by weighted Bonferroni, which holds whatever their dependence.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from closedform.analytic.arrays import Array
+from closedform.analytic.distributions import Distribution
+from closedform.validation.core.labels import Series
+from closedform.validation.statistics.estimates import Estimates, estimate
+from closedform.validation.statistics.layout import Dependence, Layout
+from closedform.validation.statistics.resolution import Resolution, Sensitivity
+from closedform.validation.statistics.summary import summarise
+from closedform.validation.statistics.tests import Departure
+from closedform.validation.verdict.kinds import KINDS, LOCATION, SPREAD, Kind
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one test found."""
+
+    kind: Kind
+    departure: Departure
+    p_value: float
+    """Adjusted for all the tests of its battery."""
+
+
+@dataclass(frozen=True)
+class Resolutions:
+    stated: Resolution
+    """For the worst element, on its own scale where it has an sd."""
+    in_scores: Resolution
+    """For the worst series, in normal scores, which mean the same for every distribution."""
+
+
+@dataclass(frozen=True)
+class Battery:
+    """The outcomes of all the tests of some uniforms."""
+
+    estimates: Estimates
+    outcomes: tuple[Outcome, ...]
+    weights: Mapping[Kind, float]
+    """The share of alpha that one test of each kind gets."""
+
+    @classmethod
+    def of(
+        cls, uniforms: Mapping[Series, Array], joint: Sequence[Series], layout: Layout
+    ) -> "Battery":
+        """Test every series in `uniforms`, and that those in `joint` are independent."""
+        return run_battery(estimate(summarise(uniforms, joint, layout)))
+
+    @property
+    def p_value(self) -> float:
+        return min((outcome.p_value for outcome in self.outcomes), default=1.0)
+
+    def failed(self, threshold: float) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.p_value < threshold]
+
+    def resolutions(
+        self, marginals: Mapping[str, Distribution], threshold: float, slowing: float = 1.0
+    ) -> Resolutions:
+        """The errors that would be caught nine times in ten.
+
+        With `slowing`, that holds even if the draws mix so many times as slowly as they seem to.
+        """
+        levels = threshold * self.weights[LOCATION], threshold * self.weights[SPREAD]
+        stated, in_scores = [], []
+        for series, estimates in self.estimates.series.items():
+            sensitivity = Sensitivity(estimates, *levels, slowing)
+            in_scores.append(sensitivity.in_scores())
+            marginal = marginals.get(series.element.label)
+            if marginal is None or not series.given:
+                stated.append(in_scores[-1])
+            if marginal is not None and not series.given and (own := sensitivity.in_sds(marginal)):
+                stated.append(own)
+        return Resolutions(Resolution.worst(*stated), Resolution.worst(*in_scores))
+
+
+def run_battery(estimates: Estimates) -> Battery:
+    is_exact = estimates.summary.layout.dependence is Dependence.NONE
+    tests = {kind: kind.exact_test if is_exact else kind.test for kind in KINDS}
+    found = {kind: test(estimates) for kind, test in tests.items() if test}
+    counts = {kind: departures.count for kind, departures in found.items() if departures.count}
+    total = sum(kind.share for kind in counts)
+    weights = {kind: kind.share / total / count for kind, count in counts.items()}
+    outcomes = (
+        Outcome(kind, departure, min(departure.p_value / weight, 1.0))
+        for kind, weight in weights.items()
+        for departure in found[kind].found
+        if is_exact or departure.ess >= kind.least_ess
+    )
+    return Battery(estimates, tuple(outcomes), weights)

@@ -1,0 +1,59 @@
+"""Which of a posterior's elements the draws hold, and which the user wants checked."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from closedform.analytic.arrays import all_labels
+from closedform.analytic.family import Posterior
+from closedform.analytic.forms import forms_of
+from closedform.validation.core.labels import elements_of
+from closedform.validation.errors import InputError, listed, unknown
+from closedform.validation.references import fitted_to, restated
+
+
+@dataclass(frozen=True)
+class Coverage:
+    view: Posterior
+    """The posterior of just the elements that can be tested, in the form that the draws have."""
+    columns: tuple[str, ...]
+    """The columns that count, which may hold more than one form of a parameter."""
+    left_out: tuple[str, ...]
+    """The posterior's elements that are not in the view."""
+    missing: tuple[str, ...]
+    """The elements that should be checked, and that the draws lack."""
+
+
+def coverage_of(
+    posterior: Posterior, given: Collection[str], only: Sequence[str] | None = None
+) -> Coverage:
+    """What can be tested with the columns `given`. `only` names parameters or elements."""
+    chosen = None if only is None else _chosen(posterior, given, only)
+    columns = tuple(label for label in given if chosen is None or label in chosen)
+    whole = all_labels(restated(posterior, columns).shapes)
+    view = fitted_to(posterior, dict.fromkeys(columns))
+    viewed = set(all_labels(view.shapes))
+    left_out = tuple(label for label in whole if label not in viewed)
+    missing = tuple(label for label in chosen or whole if label not in given)
+    if not viewed:
+        raise InputError(
+            f"nothing can be checked without {listed(missing or left_out, 4)}"
+            + (f", since {listed(columns, 4)} can only be checked jointly" if columns else "")
+        )
+    return Coverage(view, columns, left_out, missing)
+
+
+def _chosen(posterior: Posterior, given: Collection[str], only: Sequence[str]) -> dict[str, None]:
+    """The labels that `only` names, in order. Any form of a parameter may stand in for another."""
+    if not only:
+        raise InputError("only must name at least one parameter")
+    elements = elements_of(posterior.shapes).values()
+    forms = [form.name for form in forms_of(posterior)]
+    chosen = []
+    for name in only:
+        if name in forms:
+            chosen.append(next((form for form in (name, *forms) if form in given), name))
+        elif labels := [e.label for e in elements if e.is_named(name)]:
+            chosen += labels
+        else:
+            raise unknown("parameter", name, dict.fromkeys([*posterior.shapes, *forms]))
+    return dict.fromkeys(chosen)

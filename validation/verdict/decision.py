@@ -1,0 +1,140 @@
+"""Decides the verdict on some draws. The order of the questions is the method."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from closedform.analytic.arrays import all_labels
+from closedform.analytic.forms import forms_of
+from closedform.validation.results import Cause, Judgement, Verdict
+from closedform.validation.statistics.diagnostics import FEWEST_DRAWS
+from closedform.validation.statistics.resolution import Resolution
+from closedform.validation.statistics.warm_up import starts_far_out, warm_up_length
+from closedform.validation.verdict import defects, rivals, wording
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.doubts import doubts, highest_r_hat
+from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.verdict.findings import findings
+from closedform.validation.verdict.kinds import EXTREME, FAR_TAILS
+from closedform.validation.verdict.parameters import trajectories
+from closedform.validation.verdict.unreached import unreached
+
+
+@dataclass(frozen=True)
+class Decision:
+    judgement: Judgement
+    evidence: Evidence
+    """The draws that it is about, which leave out any warm-up before a failure."""
+    battery: Battery | None
+    """The tests that it rests on, unless a defect of the draws has spoilt them."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Draws fail when their adjusted p-value is below `threshold`."""
+
+    evidence: Evidence
+    threshold: float
+    may_drop_warm_up: bool = True
+
+    def decide(self) -> Decision:
+        return self._on_defects() or self._on_warm_up() or self._on_tests()
+
+    def _on_defects(self) -> Decision | None:
+        evidence = self.evidence
+        if impossible := evidence.impossible:
+            if scale := rivals.unconstrained_scale(evidence, self.threshold):
+                return self._decision("fail", scale, [impossible.text])
+            return self._decision("fail", impossible)
+        if not evidence.can_be_tested:
+            reason = wording.too_coarse(evidence.uniforms.too_coarse)
+            return self._decision("inconclusive", None, [reason])
+        if frozen := defects.frozen(evidence.draws, in_whole=True):
+            return self._decision("inconclusive", frozen)
+        if evidence.copied:
+            return self._decision("fail", evidence.copied)
+        # Shuffling spoils every test but that of extremes.
+        is_wild = any(one.kind is EXTREME for one in evidence.battery.failed(self.threshold))
+        if not is_wild and (shuffled := defects.shuffled(evidence.draws, evidence.storages)):
+            return self._decision("inconclusive", shuffled)
+        return None
+
+    def _on_warm_up(self) -> Decision | None:
+        """Not converged differs from wrong. It is a failure only if what follows warm-up fails."""
+        if not self.may_drop_warm_up or not (burn := self._warm_up_length()):
+            return None
+        draws = self.evidence.draws
+        if burn + FEWEST_DRAWS > min(draws.lengths):
+            return self._decision("inconclusive", wording.NOT_CONVERGED)
+        later = self.evidence.with_draws(draws.sliced(slice(burn, None)))
+        rest = Judge(later, self.threshold, may_drop_warm_up=False).decide()
+        if rest.judgement.verdict == "fail":
+            notes = (*rest.judgement.notes, wording.warm_up_left_out(burn))
+            return replace(rest, judgement=replace(rest.judgement, notes=notes))
+        rows_in_a_step = self.evidence.order.period or 1
+        return self._decision("inconclusive", wording.warm_up_left_in(burn * rows_in_a_step))
+
+    def _warm_up_length(self) -> int | None:
+        evidence = self.evidence
+        if not (failed := evidence.battery.failed(self.threshold)):
+            return None
+        uniforms, draws = evidence.uniforms.series, evidence.draws
+        if any(outcome.kind in (EXTREME, FAR_TAILS) for outcome in failed):
+            wild = self.threshold * evidence.battery.weights[EXTREME] / (2 * draws.size)
+            if burn := warm_up_length(uniforms, draws.columns, evidence.layout, wild):
+                return burn
+        if starts_far_out(uniforms.values(), evidence.layout):
+            return min(draws.lengths) // 2
+        return None
+
+    def _on_tests(self) -> Decision:
+        evidence, threshold = self.evidence, self.threshold
+        battery, cautious = evidence.battery, evidence.cautious_battery
+        resolutions = evidence.resolutions(threshold)
+        missed = unreached(battery, evidence.view.marginals)
+        if battery.p_value < threshold:
+            wrong = findings(battery, threshold, evidence.parameters)
+            if cautious.p_value >= threshold:
+                return self._decision("inconclusive", wording.MAYBE_SHUFFLED, wrong, cautious)
+            cause = rivals.best_fitting(evidence, threshold) or missed
+            return self._decision("fail", cause, wrong, cautious, resolutions.stated)
+
+        stall = defects.frozen(evidence.draws, in_whole=False)
+        forms = forms_of(evidence.posterior)
+        disagreement = defects.disagreeing_forms(evidence.given, evidence.storages, forms)
+        lacking = list(doubts(evidence, resolutions, is_stuck=bool(missed or stall)))
+        if lacking or stall or disagreement:
+            return self._decision("inconclusive", disagreement or missed or stall, lacking, battery)
+        return self._decision("pass", None, (), battery, resolutions.stated)
+
+    def _decision(
+        self,
+        verdict: Verdict,
+        cause: Cause | None,
+        reasons: Iterable[str] = (),
+        battery: Battery | None = None,
+        resolution: Resolution | None = None,
+    ) -> Decision:
+        is_failure = verdict == "fail"
+        judgement = Judgement(
+            verdict=verdict,
+            p_value=battery.p_value if battery else 0.0 if is_failure else 1.0,
+            threshold=self.threshold,
+            resolution=resolution.shift if resolution else None,
+            spread_resolution=resolution.spread if resolution else None,
+            findings=tuple(reasons),
+            cause=cause,
+            blame="either" if is_failure else None,
+            notes=tuple(self._notes(verdict)),
+        )
+        return Decision(judgement, self.evidence, battery)
+
+    def _notes(self, verdict: Verdict) -> Iterator[str]:
+        evidence = self.evidence
+        yield from evidence.given.notes
+        if evidence.order.period:
+            yield wording.interleaved(evidence.order.period)
+        if left_out := evidence.coverage.left_out:
+            yield wording.marginals_only(all_labels(evidence.view.shapes), left_out)
+        if verdict == "pass":
+            seen = trajectories(evidence.draws)
+            yield from wording.remarks_on_a_pass(seen, highest_r_hat(evidence))

@@ -1,0 +1,114 @@
+"""Describes defects that show whatever the mixing: impossible, frozen or copied draws."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from closedform.analytic.arrays import Array
+from closedform.analytic.forms import Form
+from closedform.validation.draws import Draws
+from closedform.validation.results import Cause
+from closedform.validation.statistics import integrity
+from closedform.validation.statistics.layout import Layout
+from closedform.validation.statistics.rounding import Storage
+from closedform.validation.verdict.uniforms import Uniforms
+
+# Two forms of a parameter may differ by this share, beyond their rounding. It allows for a program
+# that works in single precision or cuts digits off, and is far below any mistaken formula.
+FORMS_TOLERANCE = 2e-3
+
+
+def not_finite(draws: Draws) -> Cause | None:
+    for label, column in draws.columns.items():
+        if len(rows := np.flatnonzero(~np.isfinite(column))):
+            return Cause("not-finite", f"{label} is {column[rows[0]]} {_places(draws, rows)}.")
+    return None
+
+
+def outside_support(draws: Draws, uniforms: Uniforms) -> Cause | None:
+    for series, column in uniforms.series.items():
+        if len(rows := np.flatnonzero(np.isnan(column))):
+            if series.given:
+                what = f"{series.element.parameter} is outside its joint support"
+            else:
+                value = draws.columns[series.element.label][rows[0]]
+                what = f"{series} is {value:.6g}, outside its support,"
+            return Cause("outside-support", f"{what} {_places(draws, rows)}.")
+    return None
+
+
+def frozen(draws: Draws, in_whole: bool) -> Cause | None:
+    """A chain that never moves or, without `in_whole`, one that stays put for long."""
+    layout = Layout(draws.lengths)
+    for label, column in draws.columns.items():
+        stall = integrity.find_stall(column, layout)
+        if stall and stall.is_whole_chain:
+            return Cause(
+                "frozen",
+                f"{label} is frozen at {column[stall.row]:.6g} in chain "
+                f"{draws.chain_of(stall.row) + 1}. Check the step size, the start point, and that "
+                "enough digits were saved.",
+            )
+        if stall and not in_whole:
+            stay = f"{stall.length:,} draws, from {draws.place(stall.row)}"
+            return Cause("frozen", f"{label} is frozen for {stay}. Check the step size.")
+    return None
+
+
+def copied(draws: Draws, storages: Mapping[str, Storage]) -> Cause | None:
+    label, column = next(iter(draws.columns.items()))
+    if rows := integrity.find_copy(column, Layout(draws.lengths), storages[label]):
+        original, copy = map(draws.place, rows)
+        text = f"The draws from {copy} are a copy of those from {original}."
+    elif draws.kind != "walkers" and (pair := integrity.find_lockstep(draws.rectangle(column))):
+        chains = f"Chains {pair[0] + 1} and {pair[1] + 1}"
+        text = f"{chains} move in lockstep, so one is a copy of the other."
+    else:
+        return None
+    return Cause("copied-chains", f"{text} Give each chain its own seed, and pass each file once.")
+
+
+def shuffled(draws: Draws, storages: Mapping[str, Storage]) -> Cause | None:
+    """Draws that were shuffled, either all together or within each chain."""
+    labels = list(draws.columns)
+    ends = dict.fromkeys([labels[0], labels[-1]])
+    for size in {draws.lengths[0], draws.size}:
+        columns = [draws.columns[label][:size] for label in ends]
+        if integrity.is_shuffled(columns, [storages[label] for label in ends]):
+            return Cause(
+                "shuffled",
+                "Many draws recur far apart, so they were shuffled or resampled, which hides their "
+                "correlation. Give them in the order they were made, with repeats side by side.",
+            )
+    return None
+
+
+def disagreeing_forms(
+    draws: Draws, storages: Mapping[str, Storage], forms: Sequence[Form]
+) -> Cause | None:
+    """Two columns that should state one parameter, and do not."""
+
+    def parameter_between(form: Form) -> Array:
+        ends = np.maximum(storages[form.name].interval(draws.columns[form.name]), 0)
+        with np.errstate(all="ignore"):
+            return np.sort(form.to_parameter(ends), axis=0)
+
+    given = [form for form in forms if form.name in draws.columns]
+    for form in given[1:]:
+        tested = given[0]
+        (low, high), (other_low, other_high) = map(parameter_between, (tested, form))
+        is_apart = np.maximum(low, other_low) > np.minimum(high, other_high) * (1 + FORMS_TOLERANCE)
+        if len(rows := np.flatnonzero(is_apart)):
+            formula = f"{tested.name}^{form.power / tested.power:g}"
+            return Cause(
+                "forms-disagree",
+                f"{form.name} and {tested.name} disagree {_places(draws, rows)}: as the "
+                f"{form.meaning}, {form.name} should be {formula}. Mend it, or say which to check "
+                "with --only (only= in Python).",
+            )
+    return None
+
+
+def _places(draws: Draws, rows: Array) -> str:
+    others = f" and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    return f"at {draws.place(rows[0])}{others}"

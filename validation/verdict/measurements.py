@@ -1,0 +1,49 @@
+"""Records what was measured of some draws, for a result to carry."""
+
+from closedform.analytic.arrays import all_labels
+from closedform.validation.results import Measurements, Sketch, Test
+from closedform.validation.verdict.battery import Battery, Outcome
+from closedform.validation.verdict.decision import Decision
+from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.verdict.parameters import trajectories
+from closedform.validation.verdict.sketches import sketch
+
+
+def measure(decision: Decision, seconds: float | None = None) -> Measurements:
+    """The measurements behind a decision. `seconds` is how long the draws took."""
+    evidence, threshold = decision.evidence, decision.judgement.threshold
+    tested = tested_elements(evidence) if decision.battery else ()
+    everything = (*all_labels(evidence.view.shapes), *evidence.coverage.left_out)
+    return Measurements(
+        chains=len(evidence.draws.lengths),
+        draws=evidence.draws.size,
+        tested=tested,
+        untested=tuple(sorted(set(everything) - set(tested), key=everything.index)),
+        dependence_tested=bool(tested and evidence.uniforms.joint),
+        tests=recorded_tests(decision.battery) if decision.battery else (),
+        parameters=evidence.parameters if evidence.can_be_tested else (),
+        trajectories=trajectories(evidence.draws),
+        sketch=sketch(evidence, threshold) if evidence.can_be_tested else Sketch(),
+        seconds=seconds,
+    )
+
+
+def tested_elements(evidence: Evidence) -> tuple[str, ...]:
+    """An element with no series of its own, as in a symmetric matrix, follows from the others."""
+    spoilt = {series.element.label for series in evidence.uniforms.too_coarse}
+    return tuple(label for label in all_labels(evidence.view.shapes) if label not in spoilt)
+
+
+def recorded_tests(battery: Battery) -> tuple[Test, ...]:
+    return tuple(map(_recorded, battery.outcomes))
+
+
+def _recorded(outcome: Outcome) -> Test:
+    departure = outcome.departure
+    detail = " with ".join(feature.name for feature in departure.features)
+    if departure.chain is not None:
+        detail += f" in chain {departure.chain + 1}"
+    subject = str(departure.subject or "all")
+    return Test(
+        outcome.kind.name, subject, departure.estimate, departure.error, outcome.p_value, detail
+    )

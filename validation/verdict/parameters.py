@@ -1,0 +1,59 @@
+"""Each element's exact values beside its simulated ones, with ArviZ's diagnostics."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from closedform.analytic.arrays import Array
+from closedform.analytic.distributions import Distribution
+from closedform.validation.draws import Draws
+from closedform.validation.results import Estimate, Parameter, Trajectories
+from closedform.validation.statistics.diagnostics import (
+    FEWEST_DRAWS,
+    Diagnostics,
+    diagnose,
+    lowest_bfmi,
+)
+
+QUANTILES = {"5%": 0.05, "median": 0.5, "95%": 0.95}
+LEVELS = np.array(list(QUANTILES.values()))
+
+
+def describe(draws: Draws, label: str, marginal: Distribution | None) -> Parameter:
+    column = draws.columns[label]
+    lower, median, upper = quantiles = np.quantile(column, LEVELS)
+    # ArviZ has absolute tolerances, which go wrong at a scale such as 1e-9.
+    unit = float(upper - lower) or 1.0
+    standard = (column - median) / unit
+    chains = draws.rectangle(standard)
+    found = diagnose(chains if chains.shape[1] >= FEWEST_DRAWS else standard[None])
+
+    estimates = []
+    if marginal is not None and np.isfinite(exact_sd := float(marginal.std())):
+        mean, sd = float(median + unit * standard.mean()), unit * float(standard.std(ddof=1))
+        estimates.append(Estimate("mean", float(marginal.mean()), mean, unit * found.mean_error))
+        estimates.append(Estimate("sd", exact_sd, sd, unit * found.sd_error))
+    if marginal is not None:
+        estimates += _quantiles(quantiles, marginal, found)
+    r_hat = found.r_hat if np.isfinite(found.r_hat) else None
+    return Parameter(label, tuple(estimates), r_hat, found.ess_bulk, found.ess_tail)
+
+
+def _quantiles(simulated: Array, marginal: Distribution, found: Diagnostics) -> Iterator[Estimate]:
+    """A quantile's error is that of the share of draws below it, over the exact density there."""
+    exact = marginal.ppf(LEVELS)
+    ess = [found.ess_tail, found.ess_bulk, found.ess_tail]
+    errors = np.sqrt(LEVELS * (1 - LEVELS) / ess) / np.exp(marginal.logpdf(exact))
+    return map(Estimate, QUANTILES, exact.tolist(), simulated.tolist(), errors.tolist())
+
+
+def trajectories(draws: Draws) -> Trajectories:
+    stats = draws.stats
+    with np.errstate(all="ignore"):
+        bfmi = lowest_bfmi(draws.rectangle(stats["energy"])) if "energy" in stats else np.nan
+    return Trajectories(
+        int(np.count_nonzero(stats["diverging"])) if "diverging" in stats else None,
+        bfmi if np.isfinite(bfmi) else None,
+        float(stats["depth"].mean()) if "depth" in stats else None,
+        int(np.count_nonzero(stats["depth_limited"])) if "depth_limited" in stats else None,
+    )

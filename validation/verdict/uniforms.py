@@ -1,0 +1,203 @@
+"""Turns draws into the uniforms that the tests see, allowing for how they were rounded.
+
+A stored number stands for an interval. A random point of that interval's probability is exactly
+uniform, however coarse the rounding. A conditional CDF depends on several numbers at once, so it is
+taken at a random point of their intervals, and is set aside if that changes it too much.
+"""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from closedform.analytic.arrays import Array, Values, from_columns
+from closedform.analytic.distributions import Distribution
+from closedform.analytic.family import Posterior
+from closedform.validation.core.labels import Series, elements_of
+from closedform.validation.statistics.features import TAIL, normal_scores
+from closedform.validation.statistics.rounding import Storage
+
+COARSE_MASS = 0.2  # One stored value that stands for this much probability hides too much.
+# An interval may be taken for a point if it holds less than this, and less than this share of its
+# own tail. The second keeps the test of extremes true.
+NEGLIGIBLE_MASS, NEGLIGIBLE_SHARE = 1e-4, 0.01
+# A sampler that subtracts from 1 cannot come closer to a boundary than this without landing on it.
+BOUNDARY_WIDTH = 2.0**-52
+
+TOLERATED_BIAS = 0.3  # This is how many Monte Carlo errors rounding may add to a conditional.
+BAD_BLUR = 1.0  # A normal score that rounding can move this far could enter or leave a tail.
+TOLERATED_STRAYS = 0.5  # Such scores may add this many Monte Carlo errors to the count in a tail.
+
+# A draw that is impossible or extreme as it stands is tried at this many other readings of its
+# digits, from intervals that are wider than its own, since a rare reading may be the true one.
+READINGS, WIDENING = 32, 3.0
+MOST_ROWS_REREAD = 256
+
+
+@dataclass(frozen=True)
+class Uniforms:
+    series: dict[Series, Array]
+    """Each marginal CDF, then each conditional one. NaN marks a draw outside the support."""
+    joint: tuple[Series, ...]
+    """The series that should be independent of each other."""
+    too_coarse: tuple[Series, ...]
+    """The series that rounding has spoilt."""
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The draws of one element, as they were stored."""
+
+    values: Array
+    storage: Storage
+    support: tuple[float, float]
+
+    def interval(self, rows: Array | slice) -> tuple[Array, Array]:
+        """The least and the greatest number that each row stands for."""
+        values, (low, high) = self.values[rows], self.support
+        least, greatest = self.storage.interval(values)
+        if np.any(values == low):
+            nearest = self.values.min(where=self.values > low, initial=low + BOUNDARY_WIDTH)
+            greatest = np.where(values == low, np.maximum(greatest, nearest), greatest)
+        if np.any(values == high):
+            nearest = self.values.max(where=self.values < high, initial=high - BOUNDARY_WIDTH)
+            least = np.where(values == high, np.minimum(least, nearest), least)
+        overlaps = (greatest >= low) & (least <= high)
+        return (
+            np.where(overlaps, np.maximum(least, low), least),
+            np.where(overlaps, np.minimum(greatest, high), greatest),
+        )
+
+    def positions(self, size: int) -> Array:
+        """Random places within intervals, from 0 to 1.
+
+        They are seeded by the draws. So the same draws get the same verdict, and equal columns, as
+        in a symmetric matrix, stay equal.
+        """
+        seed = zlib.crc32(self.values[:64].tobytes())
+        return np.random.default_rng([seed, size]).random(size)
+
+    def reading(self, rows: Array | slice, widening: float = 1.0) -> Array:
+        """A random number that each row could stand for."""
+        least, greatest = self.interval(rows)
+        offsets = 0.5 + widening * (self.positions(len(least)) - 0.5)
+        return np.asarray(least + (greatest - least) * offsets)
+
+
+def to_uniforms(
+    values: Values, posterior: Posterior, storages: Mapping[str, Storage] | None = None
+) -> Uniforms:
+    """The uniforms of some columns. Without `storages`, they are taken to be float64."""
+    marginals, elements = posterior.marginals, elements_of(posterior.shapes)
+    columns = {
+        label: _Column(
+            values[label],
+            storages[label] if storages else Storage(),
+            marginals[label].support() if label in marginals else (-np.inf, np.inf),
+        )
+        for label in elements
+    }
+    series, masses = {}, {}
+    with np.errstate(all="ignore"):
+        for label, marginal in marginals.items():
+            one = Series(elements[label])
+            series[one], masses[one] = _marginal_uniforms(columns[label], marginal)
+        too_coarse = [one for one, mass in masses.items() if mass > COARSE_MASS]
+
+        joint = _joint_uniforms(values, posterior)
+        stored = {one: uniforms for one, uniforms in joint.items() if one not in series}
+        is_rounded = any(masses.values()) or any(c.storage.is_rounded for c in columns.values())
+        for one, uniforms in _conditionals(stored, columns, posterior, is_rounded).items():
+            if uniforms is None:
+                too_coarse.append(one)
+            else:
+                series[one] = uniforms
+    return Uniforms(series, tuple(one for one in joint if one in series), tuple(too_coarse))
+
+
+def _marginal_uniforms(column: _Column, marginal: Distribution) -> tuple[Array, float]:
+    """The CDF of each draw, and the most probability behind one stored value, if that matters."""
+    x, (low, high) = column.values, column.support
+    probes = np.r_[x.argmin(), x.argmax(), 0 : len(x) : max(len(x) // 8, 1)]
+    below, above = marginal.cdf(np.concatenate(column.interval(probes))).reshape(2, -1)
+    tails = np.maximum(np.minimum(below, 1 - above), 1e-13)
+    if np.all(above - below < np.minimum(NEGLIGIBLE_MASS, NEGLIGIBLE_SHARE * tails)):
+        return np.where((x < low) | (x > high), np.nan, marginal.cdf(x)), 0.0
+
+    least, greatest = column.interval(slice(None))
+    below, above = marginal.cdf(least), marginal.cdf(greatest)
+    uniforms = below + (above - below) * column.positions(len(x))
+    uniforms[(greatest < low) | (least > high)] = np.nan
+    return uniforms, float(np.nanmax(above - below))
+
+
+def _joint_uniforms(values: Values, posterior: Posterior) -> dict[Series, Array]:
+    elements = elements_of(posterior.shapes)
+    by_key = posterior.to_uniforms(from_columns(values, posterior.shapes))
+    return {Series.from_key(key, elements): uniforms for key, uniforms in by_key.items()}
+
+
+def _conditionals(
+    stored: Mapping[Series, Array],
+    columns: Mapping[str, _Column],
+    posterior: Posterior,
+    is_rounded: bool,
+) -> Mapping[Series, Array | None]:
+    """The conditional uniforms with their rounding undone, or None where it cannot be."""
+
+    def at_readings(rows: Array | slice, widening: float = 1.0) -> dict[Series, Array]:
+        readings = {label: column.reading(rows, widening) for label, column in columns.items()}
+        return _joint_uniforms(readings, posterior)
+
+    if not stored:
+        return {}
+    moved = at_readings(slice(None)) if is_rounded else stored
+    is_suspect = np.zeros(len(next(iter(stored.values()))), dtype=bool)
+    for one in stored:
+        is_suspect |= _is_suspect(stored[one]) | _is_suspect(moved[one])
+    suspects = np.flatnonzero(is_suspect)[:MOST_ROWS_REREAD]
+    if not is_rounded and len(suspects) == 0:
+        return stored
+    reread = {one: np.empty(0) for one in stored}
+    if len(suspects):
+        reread = at_readings(np.tile(suspects, READINGS), WIDENING)
+    return {
+        one: _unblurred(stored[one], moved[one], suspects, reread[one].reshape(READINGS, -1))
+        for one in stored
+    }
+
+
+def _is_suspect(uniforms: Array) -> Array:
+    """Whether each is NaN, or so far out that right draws have one such in 500 runs."""
+    return ~(np.abs(uniforms - 0.5) < 0.5 - 1e-3 / len(uniforms))
+
+
+def _unblurred(stored: Array, moved: Array, suspects: Array, reread: Array) -> Array | None:
+    """One conditional. `reread` has a column for each of the rows `suspects`."""
+    size = len(stored)
+    is_hopeless = np.isnan(reread).all(axis=0) & np.isnan(stored[suspects])
+    if is_hopeless.any():
+        # If other impossible draws were only rounded, these may be worse cases of the same.
+        is_rescued = np.isnan(stored[suspects]) & ~is_hopeless
+        return None if is_rescued.any() else stored
+
+    scores = normal_scores(stored)
+    blur = np.nan_to_num(np.abs(normal_scores(moved) - scores), nan=BAD_BLUR)
+    uniforms = moved.copy()
+    if len(suspects):
+        other_scores = np.nan_to_num(normal_scores(reread), nan=0.0)
+        widest = np.abs(other_scores - scores[suspects]).max(axis=0) / WIDENING
+        blur[suspects] = np.fmax(blur[suspects], widest)
+        # An extreme draw counts only as far as its mildest reading does.
+        mildest = np.nan_to_num(np.minimum(reread, 1 - reread), nan=0.5).max(axis=0)
+        floor = np.minimum(mildest, 1 / size)
+        uniforms[suspects] = np.clip(uniforms[suspects], floor, 1 - floor)
+
+    bias = np.mean(np.minimum(blur, BAD_BLUR) ** 2) * np.sqrt(size)
+    strays = np.count_nonzero(blur >= BAD_BLUR) / np.sqrt(TAIL * size)
+    if bias > TOLERATED_BIAS or strays > TOLERATED_STRAYS:
+        return None
+    is_lost = np.isnan(uniforms)
+    uniforms[is_lost] = np.random.default_rng(size).random(np.count_nonzero(is_lost))
+    return uniforms

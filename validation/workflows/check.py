@@ -1,0 +1,71 @@
+"""Judges draws that were made elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from closedform.analytic.family import Posterior
+from closedform.validation.cases.case import Case
+from closedform.validation.cases.exact import describe_exact
+from closedform.validation.draws import Kind
+from closedform.validation.formulas import checked_formula
+from closedform.validation.results import Origin, Result
+from closedform.validation.settings import check_alpha
+from closedform.validation.verdict.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class GivenDraws:
+    """Draws, with what their arrays cannot say for themselves.
+
+    Parameters
+    ----------
+    values
+        Anything that `check` reads. Arrays are (chain, draw, ...), or (draw, ...) for one chain.
+    kind
+        `"chains"` are independent of each other, and each is in the order it was made. `"walkers"`
+        interact, as an ensemble's do. `"independent"` draws have no order that matters.
+    stats
+        The sampler's statistics, such as `diverging`, laid out like the values.
+    """
+
+    values: Any = field(repr=False)
+    kind: Kind = "chains"
+    stats: Mapping[str, Any] | None = field(default=None, kw_only=True, repr=False)
+
+
+def check(
+    source: Any,
+    subject: Case | Posterior | Mapping[str, Any],
+    *,
+    alpha: float,
+    burn: int,
+    names: Mapping[str, str] | Sequence[str] | None,
+    only: Sequence[str] | None,
+    kind: Kind | None,
+    call: str = "",
+) -> Result:
+    """Read the draws in `source`, and judge them against a case or a formula."""
+    # These import pandas and ArviZ, which take a second that other commands need not wait.
+    from closedform.validation.readers.sources import paths_in, read_draws
+    from closedform.validation.verdict.decision import Judge
+    from closedform.validation.verdict.measurements import measure
+
+    check_alpha(alpha)
+    stats = None
+    if isinstance(source, GivenDraws):
+        source, kind, stats = source.values, kind or source.kind, source.stats
+    case = subject if isinstance(subject, Case) else None
+    posterior = subject.posterior if isinstance(subject, Case) else checked_formula(subject)
+    draws = read_draws(source, posterior, names, burn, kind=kind, stats=stats)
+    decision = Judge(Evidence(draws, posterior, only), alpha).decide()
+
+    paths = paths_in(source)
+    others = f" +{len(paths) - 1}" if len(paths) > 1 else ""
+    origin = Origin(
+        case=case.name if case else "formula",
+        sampler=paths[0].name + others if paths else "draws",
+        call=call,
+        exact=describe_exact(case) if case else None,
+    )
+    return Result.of(origin, decision.judgement, measure(decision))
