@@ -1,5 +1,6 @@
 """Every lesson, driven in Chromium and run as an exported notebook."""
 
+import signal
 import subprocess
 
 import nbformat
@@ -24,6 +25,18 @@ def port():
     finally:
         server.kill()
         server.wait()
+
+
+@pytest.mark.parametrize("blow", [signal.SIGTERM, signal.SIGKILL])
+def test_the_server_ends_with_the_command(blow):
+    number = free_port()
+    server = subprocess.Popen([*COMMAND, "learn", "--no-browser", "--port", str(number)])
+    try:
+        wait_until(lambda: answers("127.0.0.1", number))
+    finally:
+        server.send_signal(blow)
+    assert server.wait() == -blow
+    assert not answers("127.0.0.1", number)
 
 
 def opened(browser, port, lesson):

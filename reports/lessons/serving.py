@@ -1,7 +1,8 @@
 """Opens the lessons in a browser, or writes them out for Jupyter."""
 
 import os
-import subprocess
+import runpy
+import signal
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,15 +22,14 @@ def learn(export: str | None, port: int | None, open_browser: bool) -> None:
         for path in export_notebooks(NOTEBOOKS, Path(export)):
             print(path)
         return
-    command = [sys.executable, "-m", "marimo", "run", "--host", "127.0.0.1", "--no-sandbox"]
+    command = ["marimo", "run", "--host", "127.0.0.1", "--no-sandbox"]
     if port is not None:
         check_count("port", port, 1, 65535)
         command += ["--port", str(port)]
     command += [] if open_browser else ["--headless"]
-    environment = os.environ | {
-        "MARIMO_SERVER_SKIP_UPDATE_CHECK": "1",
-        "MARIMO_ANCESTOR_PID": str(os.getpid()),  # marimo then stops if this process is killed
-    }
-    server = subprocess.run([*command, "."], cwd=NOTEBOOKS[0].parent, env=environment, check=False)
-    if server.returncode != 0:
-        raise SystemExit(server.returncode)  # marimo has said why
+    # In this process, the server cannot outlive the command, and no path has to be quoted.
+    os.chdir(NOTEBOOKS[0].parent)
+    os.environ["MARIMO_SERVER_SKIP_UPDATE_CHECK"] = "1"
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # marimo would turn our handler into status 1
+    sys.argv = [*command, "."]
+    runpy.run_module("marimo", run_name="__main__")
