@@ -115,7 +115,7 @@ def wishart_draws(p, size, rng):
     factor = rational_cholesky(rational_inverse(rational_inverse(rational(p.scale0)) + squares))
     unit = stats.wishart(p.nu0 + p.n, np.eye(p.size)).rvs(size, rng).reshape(size, p.size, p.size)
     values, vectors = np.linalg.eigh(unit)
-    root = factor @ (vectors * np.sqrt(np.maximum(values, 1e-17))[:, None])
+    root = factor @ (vectors * np.sqrt(np.maximum(values, 1e-17 * values[:, -1:]))[:, None])
     noise = np.linalg.solve(root.mT, rng.normal(size=(size, p.size, 1)))[..., 0]
     mu = mean.astype(float) + noise / np.sqrt(p.lambda0 + p.n)
     return {"mu": mu, "precision": root @ root.mT}
@@ -199,11 +199,18 @@ def independent_draws(family, p, size, rng):
 
 
 def uniformity(posterior, draws):
-    """A p-value, corrected for their number, that every marginal and conditional is uniform."""
-    columns = to_columns(draws)
-    series = list(posterior.to_uniforms(draws).values())
-    series += [d.cdf(columns[label]) for label, d in posterior.marginals.items()]
-    table = np.array(series)
+    """A p-value, corrected for their number, that every marginal and conditional is uniform.
+
+    A case may leave 1e-4 of its mass where float64 rounds a draw to the edge of the support, so a
+    few such draws are left out.
+    """
+    columns, marginals = to_columns(draws), posterior.marginals
+    at_edge = np.any([np.isin(columns[k], d.support()) for k, d in marginals.items()], axis=0)
+    with np.errstate(all="ignore"):
+        series = list(posterior.to_uniforms(draws).values())
+    table = np.array(series + [d.cdf(columns[label]) for label, d in marginals.items()])
+    if at_edge.mean() < 0.01:
+        table = table[:, ~at_edge]
     if np.isnan(table).any():
         return 0.0
     by_ks = stats.ks_1samp(table, stats.uniform.cdf, axis=1, method="asymp").pvalue.min()
