@@ -165,7 +165,7 @@ class Beta:
         is_small = part <= rest
         a, b = np.where(is_small, self.a, self.b), np.where(is_small, self.b, self.a)
         tail = special.betainc(a, b, np.minimum(part, rest) / (part + rest))
-        return np.where(is_small, tail, 1 - tail)
+        return np.asarray(np.where(is_small, tail, 1 - tail))
 
     def ppf(self, q: Number) -> Number:
         return special.betaincinv(self.a, self.b, q)

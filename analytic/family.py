@@ -14,6 +14,11 @@ from closedform.analytic.inputs import inputs_of
 POWERS_OF_TAU = {"sigma": -0.5, "sigma2": -1.0}
 """The other ways to state a precision: sigma = tau ** −0.5, and sigma2 = tau ** −1."""
 
+# A posterior is refused if float64 is too coarse for its spread, or rounds more than this much of
+# its mass to the edge of the support. No sampler could be right about it.
+FEWEST_STEPS_IN_AN_SD = 256
+MOST_LOST_MASS = 1e-4
+
 PRIOR_DROPPED = "the prior's terms are dropped from the update"
 PRIOR_FLAT = "the prior is ignored, and is flat"
 PRIOR_JEFFREYS = "Jeffreys's prior is used in place of the case's"

@@ -148,7 +148,7 @@ class LinearRegression(Family):
     def own_slips(self) -> Iterator[Slip]:
         few, prior, means = self.condensed, Gamma(self.a0, self.b0), len(self.mu0)
 
-        def with_flat_beta(a0: float, b0: float) -> Self:
+        def with_flat_beta(a0: float, b0: float) -> Family:
             return replace(few, lambda0=0 * self.lambda0, a0=a0 + (self.n - few.n) / 2, b0=b0)
 
         def with_independent_beta(factor: float) -> IndependentPriors:

@@ -13,7 +13,15 @@ from scipy.special import multigammaln, ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
-from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
+from closedform.analytic.family import (
+    FEWEST_STEPS_IN_AN_SD,
+    MOST_LOST_MASS,
+    PRIOR_DROPPED,
+    PRIOR_FLAT,
+    PRIOR_JEFFREYS,
+    Family,
+    Slip,
+)
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.matrices import (
     cholesky_or_nan,
@@ -22,10 +30,6 @@ from closedform.analytic.matrices import (
     ql_factors,
 )
 from closedform.analytic.observations import exact_mean
-
-# The limits that a case sets for each marginal, applied to the precision's smallest direction.
-MOST_SINGULAR_MASS = 1e-4
-FEWEST_STEPS_IN_AN_SD = 256
 
 
 def wishart_log_normaliser(nu: float, root: Array) -> float:
@@ -77,7 +81,7 @@ class NormalWishart(Family):
         inflation = np.max(np.diag(self.scale_n) * np.sum(self.root**2, axis=0))
         rounding = eigenvalue_rounding(self.size) * self.nu_n * inflation
         is_coarse = remainder.std() < FEWEST_STEPS_IN_AN_SD * rounding
-        return bool(is_coarse or remainder.cdf(rounding) > MOST_SINGULAR_MASS)
+        return bool(is_coarse or remainder.cdf(rounding) > MOST_LOST_MASS)
 
     @property
     def n(self) -> int:

@@ -54,7 +54,7 @@ class PositiveDensity:
         """The log density of log x, up to a constant."""
         with np.errstate(all="ignore"):
             height = self.log_kernel(np.exp(log_x)) + log_x
-        return np.fmax(height, -1e300)  # where the kernel overflows, it has no mass
+        return np.asarray(np.fmax(height, -1e300))  # where the kernel overflows, it has no mass
 
     def _may_hold_mass(self, points: Array, heights: Array, bend: Array) -> Array:
         """Which panels may matter to the total, the mean or the variance.

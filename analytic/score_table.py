@@ -80,7 +80,7 @@ class ScoreTable:
         target = np.clip(ndtri(q), self._scores[0], self._scores[-1])
         interval = np.clip(np.searchsorted(self._scores, target), 1, len(self._knots) - 1)
         low, high = self._knots[interval - 1], self._knots[interval]
-        x = np.interp(target, self._scores, self._knots)
+        x: Number = np.interp(target, self._scores, self._knots)
         for _ in range(MOST_HALVINGS):
             excess = self._spline(x) - target
             low, high = np.where(excess < 0, x, low), np.where(excess > 0, x, high)

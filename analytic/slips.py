@@ -58,6 +58,7 @@ def slips_of(reference: Posterior) -> Iterator[Slip]:
 
     Nothing costly is worked out until a slip's posterior is used. Some are the same as `reference`.
     Some are improper, and then give NaN or raise ValueError or ArithmeticError when they are used.
+    So does one that needs an integral over a tau whose gamma shape is under a third.
     """
     if isinstance(reference, Family):
         yield from _misread_inputs(reference)

@@ -182,4 +182,4 @@ def _checked_uniforms(key: str, given: Any, draws: int) -> Array:
             f"to_uniforms gave {outside[0]:.6g} for {key!r}. It must give a CDF, from 0 to 1, "
             "or NaN for a draw outside the support"
         )
-    return np.clip(uniforms.astype(float), 0, 1)
+    return np.asarray(np.clip(uniforms, 0, 1), dtype=float)

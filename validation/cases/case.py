@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic import FAMILIES
-from closedform.analytic.family import Family
+from closedform.analytic.family import FEWEST_STEPS_IN_AN_SD, MOST_LOST_MASS, Family
 from closedform.analytic.inputs import inputs_of
 from closedform.validation.cases.keys import checked_inputs
 from closedform.validation.errors import InputError, unknown
@@ -17,9 +17,6 @@ from closedform.validation.settings import MOST_PARAMETERS
 
 MODEL_OPTIONS = {"hierarchical-normal": ("centered",)}
 """Switches that change how a family's PyMC model is written, and not its posterior."""
-
-FEWEST_STEPS_IN_AN_SD = 256
-MOST_LOST_MASS = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
