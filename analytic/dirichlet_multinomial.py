@@ -11,6 +11,7 @@ from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Beta
 from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.shares import Share
 
 
 def sum_tolerance(categories: int) -> float:
@@ -57,10 +58,10 @@ class DirichletMultinomial(Family):
         return {"p": self.counts.shape}
 
     @property
-    def marginals(self) -> dict[str, Beta]:
+    def marginals(self) -> dict[str, Share]:
         others = sums_after(self.alpha_n) + sums_after(self.alpha_n[::-1])[::-1]
-        betas = map(Beta, self.alpha_n, others)
-        return dict(zip(all_labels(self.shapes), betas, strict=True))
+        shares = map(Share, self.alpha_n, others)
+        return dict(zip(all_labels(self.shapes), shares, strict=True))
 
     def to_uniforms(self, values: Values) -> dict[str, Array]:
         """Break the stick: each category's share of what is left is an independent beta."""

@@ -9,6 +9,8 @@ from second_routes import HierarchicalGrid, independent_draws, random_posterior,
 
 import closedform as cf
 from closedform.analytic import FAMILIES
+from closedform.analytic.arrays import from_columns, to_columns
+from closedform.analytic.shares import with_small_shares_redrawn
 from closedform.analytic.slips import slips_of
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
@@ -94,3 +96,33 @@ def test_a_nearly_singular_wishart(correlation, rng):
 def test_a_wishart_that_float64_cannot_hold_is_refused():
     with pytest.raises(cf.InputError, match="singular"):
         wishart(1 - 1e-14)
+
+
+def redrawn(posterior, p, rng):
+    columns = with_small_shares_redrawn(to_columns({"p": p}), posterior.marginals, rng)
+    return from_columns(columns, posterior.shapes)
+
+
+@pytest.mark.parametrize(
+    ("alpha0", "counts"), [(0.05, [0] * 20), (0.1, [12, 7, 3, 0]), (0.03, [0, 12, 7, 0])]
+)
+def test_shares_that_subtraction_rounded_to_zero(alpha0, counts, rng):
+    def by_subtraction(alpha):
+        p = stats.dirichlet(np.add(alpha, counts)).rvs(8000, rng)
+        p[:, -1] = 1 - p[:, :-1].sum(axis=1)
+        return p
+
+    posterior = dirichlet(alpha0, counts).posterior
+    right, wrong = by_subtraction(alpha0), by_subtraction(0.8 * alpha0)
+    assert (right == 0).any()
+    assert uniformity(posterior, {"p": right}) < ALPHA
+    assert uniformity(posterior, redrawn(posterior, right, rng)) > ALPHA
+    assert uniformity(posterior, redrawn(posterior, wrong, rng)) < ALPHA
+
+
+def test_redrawing_excuses_no_zero_that_the_posterior_rules_out(rng):
+    posterior = dirichlet(1, [12, 7, 3]).posterior
+    p = posterior.sample(1000, rng)["p"]
+    assert np.array_equal(redrawn(posterior, p, rng)["p"], p)
+    p[0] = [0.6, 0.4, 0]
+    assert uniformity(posterior, redrawn(posterior, p, rng)) < ALPHA
