@@ -178,6 +178,12 @@ class TestRightDrawsDoNotFail:
             p = stats.dirichlet(np.add(counts, extra)).rvs((4, 1000), random_state=rng)
             assert outcome({"p": p}, case)[0] == verdict
 
+    def test_a_last_share_that_is_one_minus_the_others(self, rng):
+        case = cf.Case("dirichlet-multinomial", {"alpha0": 0.05}, {"counts": [9, 4, 0]})
+        p = rng.dirichlet([9.05, 4.05, 0.05], (4, 1000))
+        p[..., -1] = 1 - p[..., :-1].sum(axis=-1)
+        assert outcome({"p": p}, case)[0] == "pass"
+
     @pytest.mark.parametrize("formula", [stats.norm(1000, 0.02), stats.beta(500.5, 0.5)])
     def test_six_digits_at_a_power_of_ten(self, formula, rng):
         runs = (digits(formula.rvs((4, 1000), random_state=rng), 6) for _ in range(10))

@@ -14,6 +14,7 @@ import numpy as np
 from closedform.analytic.arrays import Array, Values, from_columns
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.family import Posterior
+from closedform.analytic.shares import with_small_shares_redrawn
 from closedform.validation.core.labels import Series, elements_of
 from closedform.validation.statistics.features import TAIL, normal_scores
 from closedform.validation.statistics.rounding import Storage
@@ -90,6 +91,7 @@ def to_uniforms(
 ) -> Uniforms:
     """The uniforms of some columns. Without `storages`, they are taken to be float64."""
     marginals, elements = posterior.marginals, elements_of(posterior.shapes)
+    values = with_small_shares_redrawn(values, marginals, np.random.default_rng(0))
     columns = {
         label: _Column(
             values[label],
@@ -129,7 +131,7 @@ def _marginal_uniforms(column: _Column, marginal: Distribution) -> tuple[Array, 
     below, above = marginal.cdf(least), marginal.cdf(greatest)
     uniforms = below + (above - below) * column.positions(len(x))
     uniforms[(greatest < low) | (least > high)] = np.nan
-    return uniforms, float(np.nanmax(above - below))
+    return uniforms, float(np.fmax.reduce(above - below, initial=0.0))
 
 
 def _joint_uniforms(values: Values, posterior: Posterior) -> dict[Series, Array]:
