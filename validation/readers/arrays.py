@@ -142,11 +142,10 @@ def _rows(name: str, value: Any, shape: Shape, axes_are_known: bool) -> Rows:
     given = array.shape
     if array.size == 0:
         raise InputError(f"{name} has no draws")
-    if prod(shape) == 1:
+    is_one_chain = array.ndim > 1 and array.shape[1:] == shape
+    if prod(shape) == 1 and not is_one_chain:
         while array.ndim > 2 and array.shape[-1] == 1:
             array = array[..., 0]
-        if array.shape[1:] == shape == (1,):
-            array = array[:, 0]
         array = array.reshape((*array.shape, *shape))
     has_chain_axis = array.ndim != len(shape) + 1
     if not has_chain_axis:
