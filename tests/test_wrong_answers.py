@@ -184,6 +184,20 @@ class TestRightDrawsDoNotFail:
         p[..., -1] = 1 - p[..., :-1].sum(axis=-1)
         assert outcome({"p": p}, case)[0] == "pass"
 
+    def test_draws_that_overflow_their_storage(self, rng):
+        x = stats.t(0.05).rvs((4, 1000), random_state=rng)
+        x[np.abs(x) > np.finfo(np.float32).max] *= np.inf
+        assert outcome({"x": x}, {"x": stats.t(0.05)}) == ("inconclusive", "overflow")
+        assert outcome({"x": x}, {"x": stats.t(3)}) == ("fail", "not-finite")
+
+    def test_one_chain_of_a_matrix_of_one_number(self, rng):
+        prior = {"mu0": [0], "lambda0": 1, "nu0": 2, "scale0": [[1]]}
+        case = cf.Case("normal-wishart", prior, {"y": [[0.3], [1.2]]})
+        assert outcome(case.posterior.sample(2000, rng), case)[0] == "pass"
+
+    def test_many_very_short_chains(self, rng):
+        assert outcome(autoregressive_scores(rng, (1000, 9), 0.6), kind="chains")[0] == "pass"
+
     @pytest.mark.parametrize("formula", [stats.norm(1000, 0.02), stats.beta(500.5, 0.5)])
     def test_six_digits_at_a_power_of_ten(self, formula, rng):
         runs = (digits(formula.rvs((4, 1000), random_state=rng), 6) for _ in range(10))

@@ -3,7 +3,7 @@
 The tests share alpha by weighted Bonferroni, which holds whatever their dependence.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from closedform.analytic.arrays import Array
@@ -57,6 +57,16 @@ class Battery:
 
     def failed(self, threshold: float) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.p_value < threshold]
+
+    def furthest_off(self, among: Collection[Series], most: int) -> list[Series]:
+        """The few series whose tests are most surprising, with the furthest first."""
+        surprises = dict.fromkeys(among, (1.0, 0.0))
+        for outcome in self.outcomes:
+            found = outcome.departure
+            if isinstance(found.subject, Series) and found.subject in surprises:
+                size = found.size if outcome.kind in (LOCATION, SPREAD) else 0.0
+                surprises[found.subject] = min(surprises[found.subject], (outcome.p_value, -size))
+        return sorted(among, key=surprises.__getitem__)[:most]
 
     def resolutions(
         self, marginals: Mapping[str, Distribution], threshold: float, slowing: float = 1.0

@@ -42,6 +42,8 @@ class Judge:
     def _on_defects(self) -> Decision | None:
         evidence = self.evidence
         if impossible := evidence.impossible:
+            if overflow := defects.overflowed(evidence.draws, evidence.view.marginals):
+                return self._decision("inconclusive", overflow)
             if scale := rivals.unconstrained_scale(evidence, self.threshold):
                 return self._decision("fail", scale, [impossible.text])
             return self._decision("fail", impossible)

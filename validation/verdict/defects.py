@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.analytic.distributions import Distribution
 from closedform.analytic.forms import Form
 from closedform.validation.draws import Draws
 from closedform.validation.results import Cause
@@ -16,6 +17,7 @@ from closedform.validation.verdict.uniforms import Uniforms
 # Two forms of a parameter may differ by this share, beyond their rounding. It allows for a program
 # that works in single precision or cuts digits off, and is far below any mistaken formula.
 FORMS_TOLERANCE = 2e-3
+LEAST_OVERFLOWING_MASS = 1e-10  # With less, a million right draws overflow once in 10,000 runs.
 
 
 def not_finite(draws: Draws) -> Cause | None:
@@ -23,6 +25,25 @@ def not_finite(draws: Draws) -> Cause | None:
         if len(rows := np.flatnonzero(~np.isfinite(column))):
             return Cause("not-finite", f"{label} is {column[rows[0]]} {_places(draws, rows)}.")
     return None
+
+
+def overflowed(draws: Draws, marginals: Mapping[str, Distribution]) -> Cause | None:
+    """Infinite draws that are no fault, since the posterior reaches past what they can store."""
+    found = None
+    for label, column in draws.columns.items():
+        if np.isfinite(column).all():
+            continue
+        if label not in marginals or np.isnan(column).any():
+            return None
+        largest = np.abs(column).max(where=np.isfinite(column), initial=0)
+        storage = np.finfo(np.float32 if largest <= np.finfo(np.float32).max else np.float64)
+        below, above = marginals[label].cdf(np.array([-1.0, 1.0]) * float(storage.max))
+        if not below + (1 - above) > LEAST_OVERFLOWING_MASS:
+            return None
+        advice = "Use a less vague prior" + (", or float64" if storage.bits == 32 else "")
+        text = f"{label} reaches past what {storage.dtype} can hold, and overflowed. {advice}."
+        found = found or Cause("overflow", text)
+    return found
 
 
 def outside_support(draws: Draws, uniforms: Uniforms) -> Cause | None:

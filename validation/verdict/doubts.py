@@ -44,7 +44,9 @@ def doubts(evidence: Evidence, resolutions: Resolutions, is_stuck: bool) -> Iter
         yield wording.coarse_resolution(resolutions.stated, None)
 
     r_hat = highest_r_hat(evidence)
-    if _chains_disagree(r_hat, len(evidence.draws.lengths), bulk_ess):
+    # ArviZ's ESS runs high for very short chains, so take ours where it is lower.
+    location_ess = min(one.location.ess for one in evidence.battery.estimates.series.values())
+    if _chains_disagree(r_hat, len(evidence.draws.lengths), min(bulk_ess, location_ess)):
         yield wording.chains_disagree(r_hat)
     if has_diverged:
         yield wording.divergent(divergent_share)

@@ -1,6 +1,6 @@
 """Names the cause of a failure, by testing the draws against the posteriors of the usual slips."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,23 +8,29 @@ import numpy as np
 from closedform.analytic.family import Posterior
 from closedform.analytic.forms import forms_of
 from closedform.analytic.slips import slips_of
+from closedform.validation.core.labels import Series
 from closedform.validation.draws import Draws
 from closedform.validation.errors import listed
-from closedform.validation.references import Independent
+from closedform.validation.references import Independent, Marginals, restated
 from closedform.validation.results import Cause
+from closedform.validation.statistics import features
 from closedform.validation.statistics.links import link_for
-from closedform.validation.verdict.battery import Battery
+from closedform.validation.statistics.rounding import find_storage
 from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.verdict.uniforms import to_uniforms
 
 FIT_LEVEL = 0.02  # The true cause is thrown out at most this often.
 LEAST_ESS = 100  # With less, almost any rival fits.
 CLEAR_LEAD = 6.0  # This much in the sum of squared z-scores is a likelihood ratio of 20.
 
-# Most rivals are far off, so a few draws of a few elements throw them out cheaply.
-SCREENING_DRAWS = 500
-SCREENING_LEVEL = 1e-4
+# Most rivals can be thrown out cheaply, by the location and spread of a few elements. The true one
+# passes this many errors less than once in 1,000, even if the ESS is half of what ArviZ says.
+SCREENING_ERRORS = 5.0
+SCREENING_ELEMENTS = 2
+SCREENING_DRAWS = 10_000
 
 MEANINGS = ("sd", "variance", "precision")  # A key names a pair of them in this order.
+IMPROPER = (ValueError, ArithmeticError)  # A slip that leaves no proper posterior raises these.
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,9 @@ def best_fitting(evidence: Evidence, threshold: float) -> Cause | None:
     """The slips whose posteriors the draws fit, leaving out any that fit clearly worse."""
     sources = (_lost_dependence, _slips, _other_forms, _scales)
     with np.errstate(all="ignore"):
-        return _best_of((rival for source in sources for rival in source(evidence)), threshold)
+        rivals = (rival for source in sources for rival in source(evidence))
+        screens = _screens(evidence)
+        return _best_of((r for r in rivals if not _is_far_off(r, screens)), threshold)
 
 
 def unconstrained_scale(evidence: Evidence, threshold: float) -> Cause | None:
@@ -101,10 +109,12 @@ def _best_of(rivals: Iterable[Rival], threshold: float) -> Cause | None:
 def _misfit(rival: Rival, level: float) -> float | None:
     """The sum of squared z-scores of location and spread, or None if the rival does not fit."""
     try:
-        if _is_far_off(rival) or (battery := _battery(rival.draws, rival.posterior)) is None:
+        evidence = Evidence(rival.draws, rival.posterior)
+        if not evidence.can_be_tested or evidence.uniforms.too_coarse:
             return None
-    except (ValueError, ArithmeticError):  # The slip leaves no proper posterior.
+    except IMPROPER:
         return None
+    battery = evidence.battery
     if battery.p_value < level or battery.estimates.ess < LEAST_ESS:
         return None
     # One series for each element makes the sums of different rivals comparable.
@@ -113,18 +123,36 @@ def _misfit(rival: Rival, level: float) -> float | None:
     return sum((average.mean / average.error) ** 2 for average in averages)
 
 
-def _is_far_off(rival: Rival) -> bool:
-    draws = rival.draws
-    labels = [label for label in draws.columns if label in rival.posterior.marginals]
-    if not labels or draws.size * len(draws.columns) < 8 * SCREENING_DRAWS:
-        return False
-    rows = slice(None, None, max(draws.size // SCREENING_DRAWS, 1))
-    columns = {label: draws.columns[label][rows] for label in (labels[0], labels[-1])}
-    glance = _battery(Draws(columns, (len(columns[labels[0]]),)), rival.posterior)
-    return glance is None or glance.p_value < SCREENING_LEVEL
+def _screens(evidence: Evidence) -> dict[int, float]:
+    """The ESS of the columns that depart the most, by their place. It rests on ranks alone."""
+    places = {label: place for place, label in enumerate(evidence.draws.columns)}
+    ess = {one.name: min(one.ess_bulk, one.ess_tail) for one in evidence.parameters}
+    battery = evidence.battery
+    marginal_series = [series for series in battery.estimates.series if not series.given]
+    labels = (
+        one.element.label for one in battery.furthest_off(marginal_series, SCREENING_ELEMENTS)
+    )
+    return {places[label]: ess[label] for label in labels}
 
 
-def _battery(draws: Draws, posterior: Posterior) -> Battery | None:
-    evidence = Evidence(draws, posterior)
-    is_testable = evidence.can_be_tested and not evidence.uniforms.too_coarse
-    return evidence.battery if is_testable else None
+def _is_far_off(rival: Rival, screens: Mapping[int, float]) -> bool:
+    columns = list(rival.draws.columns.items())
+    stride = max(rival.draws.size // SCREENING_DRAWS, 1)
+    for place, ess in screens.items():
+        label, column = columns[place][0], columns[place][1][::stride]
+        try:
+            marginals = restated(rival.posterior, rival.draws.columns).marginals
+            if label not in marginals:
+                continue
+            alone = Marginals({label: marginals[label]})
+            found = to_uniforms({label: column}, alone, {label: find_storage(column)})
+        except IMPROPER:
+            return True
+        scores = features.clipped(features.normal_scores(found.series[Series.named(label)]))
+        means = np.array([scores.mean(), features.squared(scores).mean()])
+        errors = np.sqrt([features.LOCATION.variance, features.SPREAD.variance])
+        if not np.all(
+            np.abs(means) * np.sqrt(np.fmin(ess, len(column))) < SCREENING_ERRORS * errors
+        ):
+            return True
+    return False

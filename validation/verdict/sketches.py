@@ -40,13 +40,9 @@ def sketch(evidence: Evidence, threshold: float) -> Sketch:
 
 def _worst(among: Collection[Series], battery: Battery, most: int) -> list[Series]:
     """The few that depart the most from the exact posterior, in their own order."""
-
-    def departure(series: Series) -> tuple[bool, float]:
-        one = battery.estimates.series[series]
-        scores = (abs(average.mean) / average.error for average in (one.location, one.spread))
-        return unreached_levels(one) is not None, max(scores)
-
-    chosen = sorted(among, key=departure)[-most:] if len(among) > most else among
+    ranked = battery.furthest_off(among, len(among))
+    has_no_gap = {one: unreached_levels(battery.estimates.series[one]) is None for one in among}
+    chosen = sorted(ranked, key=has_no_gap.__getitem__)[:most]
     return [series for series in among if series in chosen]
 
 
