@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import closedform as cf
-from closedform.analytic.normal_gamma import NormalGamma
-from closedform.analytic.normal_mean import NormalMean
-from closedform.analytic.normal_precision import NormalPrecision
+from closedform.analytic.families.normal_gamma import NormalGamma
+from closedform.analytic.families.normal_mean import NormalMean
+from closedform.analytic.families.normal_precision import NormalPrecision
 
 NOISE = np.array([0.8, -1.1, 0.3, 1.9, -0.6, 0.1, -1.4])
 NUM_ACC_4 = np.array([10000000.2] + [10000000.1, 10000000.3] * 500)

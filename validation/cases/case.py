@@ -50,7 +50,7 @@ class Case:
 def family_class(key: object) -> type[Family]:
     if not isinstance(key, str) or key not in FAMILIES:
         raise unknown("family", key, FAMILIES)
-    module = import_module(f"closedform.analytic.{key.replace('-', '_')}")
+    module = import_module(f"closedform.analytic.families.{key.replace('-', '_')}")
     found: type[Family] = getattr(module, key.title().replace("-", ""))
     return found
 

@@ -35,7 +35,7 @@ _compiled: dict[object, Density] = {}
 
 @cache
 def _model_file(family: str) -> Any:
-    return import_module(f"closedform.models.{family.replace('-', '_')}")
+    return import_module(f"closedform.models.families.{family.replace('-', '_')}")
 
 
 def of_family(case: Case, posterior: Family) -> Loaded:

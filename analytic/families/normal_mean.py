@@ -11,9 +11,9 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Normal
+from closedform.analytic.families.observations import Observations
 from closedform.analytic.family import PRIOR_FLAT, Family, Slip
 from closedform.analytic.inputs import data, prior
-from closedform.analytic.observations import Observations
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,15 @@ from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
+from closedform.analytic.families.independent_priors import IndependentPriors
+from closedform.analytic.families.matrices import has_full_rank, ql_factors
+from closedform.analytic.families.precision_slips import (
+    flat_priors,
+    independent_priors,
+    missing_halves,
+)
 from closedform.analytic.family import Family, Slip
-from closedform.analytic.independent_priors import IndependentPriors
 from closedform.analytic.inputs import data, prior
-from closedform.analytic.matrices import has_full_rank, ql_factors
-from closedform.analytic.precision_slips import flat_priors, independent_priors, missing_halves
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Normal
 from closedform.analytic.family import Family, Slip
 from closedform.analytic.inputs import data, prior
-from closedform.analytic.quadrature import NormalMixture, PositiveDensity
+from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,16 +16,16 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, Normal, StudentT
-from closedform.analytic.family import Family, Slip
-from closedform.analytic.independent_priors import IndependentPriors
-from closedform.analytic.inputs import data, prior
-from closedform.analytic.observations import Observations
-from closedform.analytic.precision_slips import (
+from closedform.analytic.families.independent_priors import IndependentPriors
+from closedform.analytic.families.observations import Observations
+from closedform.analytic.families.precision_slips import (
     MisscaledMean,
     flat_priors,
     independent_priors,
     missing_halves,
 )
+from closedform.analytic.family import Family, Slip
+from closedform.analytic.inputs import data, prior
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ import numpy as np
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import Distribution, Normal
 from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior
-from closedform.analytic.quadrature import NormalMixture, PositiveDensity
+from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity
 
 
 class DiagonalForm(NamedTuple):

@@ -10,7 +10,7 @@ from scipy.special import logsumexp, ndtr
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Normal, Number
-from closedform.analytic.score_table import MOST_HALVINGS, MOST_KNOTS, ScoreTable, Tails
+from closedform.analytic.numerical.score_table import MOST_HALVINGS, MOST_KNOTS, ScoreTable, Tails
 
 NEGLIGIBLE = 45.0  # this far below its peak, a log density adds nothing in float64
 LEAST_FALL = 20.0  # a log density that has not fallen this far by the end of the search is improper

@@ -8,9 +8,9 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import Distribution, Gamma, Normal
+from closedform.analytic.families.independent_priors import IndependentPriors
 from closedform.analytic.family import PRIOR_DROPPED, ExactPosterior, Family, Slip
-from closedform.analytic.independent_priors import IndependentPriors
-from closedform.analytic.quadrature import NormalMixture, PositiveDensity
+from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity
 
 FLAT_SHAPES = {"tau": 1.0, "log tau": 0.0, "sigma": -0.5, "sigma2": -1.0}
 """A prior that is flat on each of these is a gamma on tau, with this shape and a rate of zero."""

@@ -10,10 +10,10 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Gamma, StudentT
+from closedform.analytic.families.observations import Observations
+from closedform.analytic.families.precision_slips import flat_priors, missing_halves
 from closedform.analytic.family import Family, Slip
 from closedform.analytic.inputs import data, prior
-from closedform.analytic.observations import Observations
-from closedform.analytic.precision_slips import flat_priors, missing_halves
 
 
 @dataclass(frozen=True, eq=False)

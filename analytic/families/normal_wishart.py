@@ -13,6 +13,13 @@ from scipy.special import multigammaln, ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
+from closedform.analytic.families.matrices import (
+    cholesky_or_nan,
+    eigenvalue_rounding,
+    has_full_rank,
+    ql_factors,
+)
+from closedform.analytic.families.observations import exact_mean
 from closedform.analytic.family import (
     FEWEST_STEPS_IN_AN_SD,
     MOST_LOST_MASS,
@@ -23,13 +30,6 @@ from closedform.analytic.family import (
     Slip,
 )
 from closedform.analytic.inputs import data, prior
-from closedform.analytic.matrices import (
-    cholesky_or_nan,
-    eigenvalue_rounding,
-    has_full_rank,
-    ql_factors,
-)
-from closedform.analytic.observations import exact_mean
 
 
 def wishart_log_normaliser(nu: float, root: Array) -> float:

@@ -1,0 +1,1 @@
+"""Exact answers by numerical means, from a plain log density."""

@@ -1,0 +1,1 @@
+"""The PyMC model of each family, one a file."""
