@@ -3,7 +3,7 @@
 from common import on_all_cores, print_table, rng_for, within_alpha
 
 from closedform.testing import assert_kernel, assert_sampler
-from closedform.validation.gallery import metropolis
+from closedform.validation.samplers.gallery import metropolis
 
 RUNS = {1e-2: 1000, 1e-3: 3000}
 ASSERTIONS = {

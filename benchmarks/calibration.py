@@ -7,7 +7,7 @@ import pymc as pm
 from common import on_all_cores, print_table, rng_for, within_alpha
 
 import closedform as cf
-from closedform.validation.sampling.nuts import sample
+from closedform.validation.samplers.nuts import sample
 
 CALIBRATIONS = 200
 REPEATS = {"Exact": 40, "Ranks": 10}

@@ -11,8 +11,8 @@ from scipy.special import ndtr
 
 import closedform as cf
 from closedform.analytic.arrays import Array
-from closedform.validation.fitting import Problem
-from closedform.validation.gallery.autoregressive import autoregressive_scores
+from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
+from closedform.validation.workflows.fitting import Problem
 
 type Run = dict[str, Array]
 type Rng = np.random.Generator

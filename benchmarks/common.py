@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from closedform.validation.workers import Task, Workers
+from closedform.validation.execution.workers import Task, Workers
 
 
 def rng_for(*labels: object) -> np.random.Generator:

@@ -6,7 +6,7 @@ from collections import Counter
 from common import on_all_cores, print_table, rng_for
 
 import closedform as cf
-from closedform.validation.named_samplers import BROKEN
+from closedform.validation.samplers.named import BROKEN
 
 RUNS = 20
 

@@ -9,7 +9,7 @@ from common import on_all_cores, print_table, rng_for, within_alpha
 
 import closedform as cf
 from closedform.analytic.arrays import Array, to_columns
-from closedform.validation.draws import Draws
+from closedform.validation.core.draws import Draws
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.uniforms import to_uniforms
 

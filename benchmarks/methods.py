@@ -8,7 +8,7 @@ from chains import EXACT, Run
 from scipy import special
 
 from closedform.analytic.arrays import Array
-from closedform.validation.draws import Draws
+from closedform.validation.core.draws import Draws
 from closedform.validation.verdict.evidence import Evidence
 
 

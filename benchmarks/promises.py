@@ -11,8 +11,8 @@ from methods import closedform as p_value
 
 import closedform as cf
 from closedform.validation.cases import suite
-from closedform.validation.defaults import ALPHA
-from closedform.validation.sampling.nuts import sample
+from closedform.validation.core.defaults import ALPHA
+from closedform.validation.samplers.nuts import sample
 
 RUNS = 300
 SIGNS = np.array([[1], [-1], [1], [-1]])

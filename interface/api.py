@@ -11,23 +11,23 @@ from closedform.analytic.family import Posterior
 from closedform.calls import call_text
 from closedform.commands import OutFolder
 from closedform.reports.folder import Folder
-from closedform.validation import defaults
 from closedform.validation.cases import suite
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import CaseLike, load_case
-from closedform.validation.draws import Kind
-from closedform.validation.errors import InputError, SamplerError
-from closedform.validation.fitting import Problem
-from closedform.validation.named_samplers import DEFAULT
-from closedform.validation.results import Audit, Displayed, Exact, Report, Result
-from closedform.validation.runner import plan_jobs, run_job
-from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in
-from closedform.validation.sampling.target import Target
-from closedform.validation.settings import Settings, chosen_seed
-from closedform.validation.workers import Workers
+from closedform.validation.core import defaults
+from closedform.validation.core.draws import Kind
+from closedform.validation.core.errors import InputError, SamplerError
+from closedform.validation.core.results import Audit, Displayed, Exact, Report, Result
+from closedform.validation.core.settings import Settings, chosen_seed
+from closedform.validation.execution.workers import Workers
+from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, is_built_in
+from closedform.validation.samplers.named import DEFAULT
+from closedform.validation.samplers.target import Target
 from closedform.validation.workflows import check as checking
 from closedform.validation.workflows.check import GivenDraws as Draws
+from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.run import plan_jobs, run_job
 
 __all__ = [
     "Audit", "Case", "Draws", "Exact", "InputError", "Posterior", "Report", "Result",

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 
-from closedform.validation import defaults
-from closedform.validation.named_samplers import DEFAULT
+from closedform.validation.core import defaults
+from closedform.validation.samplers.named import DEFAULT
 
 EXIT_STATUSES = "exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 4 crash, 130 interrupted"
 CASE_HELP = "a built-in name, a TOML file, or a family with --prior and --data"

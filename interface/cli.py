@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from closedform.arguments import parser
 from closedform.reports.printable import printable
-from closedform.validation.errors import InputError, SamplerError
+from closedform.validation.core.errors import InputError, SamplerError
 
 BAD_INPUT, CRASH, INTERRUPTED = 2, 4, 130
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "crash": CRASH}

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from closedform.reports.folder import Folder
 from closedform.reports.progress import progress
 from closedform.validation.cases.case import Case
-from closedform.validation.results import Report, Result
-from closedform.validation.runner import plan_jobs, run_jobs
-from closedform.validation.samplers import SamplerLike
-from closedform.validation.settings import Settings, chosen_seed
-from closedform.validation.workers import Workers
+from closedform.validation.core.results import Report, Result
+from closedform.validation.core.settings import Settings, chosen_seed
+from closedform.validation.execution.workers import Workers
+from closedform.validation.samplers.lookup import SamplerLike
+from closedform.validation.workflows.run import plan_jobs, run_jobs
 
 if TYPE_CHECKING:
-    from closedform.validation.calibration.study import Study
+    from closedform.validation.workflows.calibration.study import Study
 
 type OutFolder = str | Path | None
 
@@ -73,15 +73,15 @@ def plan_study(
     out: OutFolder,
 ) -> "Study":
     """With no seed given, an unfinished run of the same study in `out` supplies it."""
-    from closedform.validation.calibration.against_exact import CaseStudy
-    from closedform.validation.calibration.store import unfinished_seed
+    from closedform.validation.workflows.calibration.against_exact import CaseStudy
+    from closedform.validation.workflows.calibration.store import unfinished_seed
 
     settings: dict[str, Any] = {"sampler": sampler, "fits": fits, "draws": draws, "alpha": alpha}
     study: Study
     if isinstance(subject, Case):
         study = CaseStudy(case=subject, seed=chosen_seed(seed), **settings)
     else:
-        from closedform.validation.calibration.ranks import RankStudy
+        from closedform.validation.workflows.calibration.ranks import RankStudy
 
         study = RankStudy.of(subject, seed=chosen_seed(seed), **settings)
     stored = unfinished_seed(Path(out), study) if seed is None and out is not None else None
@@ -91,8 +91,8 @@ def plan_study(
 def calibrate(
     study: "Study", workers: Workers, out: OutFolder, command: str, show_progress: bool
 ) -> Report:
-    from closedform.validation.calibration.run import run_study
-    from closedform.validation.calibration.store import Store
+    from closedform.validation.workflows.calibration.run import run_study
+    from closedform.validation.workflows.calibration.store import Store
 
     folder = None if out is None else Folder(Path(out))
     store = Store(folder.path, study) if folder else None

@@ -16,12 +16,12 @@ from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import load_case
 from closedform.validation.cases.inline import inline_case
-from closedform.validation.errors import InputError
-from closedform.validation.named_samplers import DEFAULT
-from closedform.validation.results import Report, Verdict
-from closedform.validation.samplers import SamplerLike, checked_sampler, is_built_in
-from closedform.validation.settings import Settings, chosen_seed
-from closedform.validation.workers import Workers
+from closedform.validation.core.errors import InputError
+from closedform.validation.core.results import Report, Verdict
+from closedform.validation.core.settings import Settings, chosen_seed
+from closedform.validation.execution.workers import Workers
+from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, is_built_in
+from closedform.validation.samplers.named import DEFAULT
 from closedform.validation.workflows.check import check as check_draws
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from closedform import api
 from closedform.validation.cases.files import CaseLike, load_case
-from closedform.validation.defaults import CHAINS
-from closedform.validation.kernels import judge_kernel
-from closedform.validation.results import Audit, Result
-from closedform.validation.runner import plan_jobs
-from closedform.validation.samplers import SamplerLike, checked_sampler
-from closedform.validation.sampling.chains import Kernel
-from closedform.validation.sequential import judge_sampler
-from closedform.validation.settings import Settings, check_alpha, check_count, chosen_seed
+from closedform.validation.core.defaults import CHAINS
+from closedform.validation.core.results import Audit, Result
+from closedform.validation.core.settings import Settings, check_alpha, check_count, chosen_seed
+from closedform.validation.samplers.chains import Kernel
+from closedform.validation.samplers.lookup import SamplerLike, checked_sampler
+from closedform.validation.workflows.kernel import judge_kernel
+from closedform.validation.workflows.run import plan_jobs
+from closedform.validation.workflows.sequential import judge_sampler
 
 ALPHA = 1e-6
 

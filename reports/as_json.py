@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from closedform.validation.results import Exact, Report, Result
+from closedform.validation.core.results import Exact, Report, Result
 
 FORMAT = 1
 GENERATOR = "closedform"

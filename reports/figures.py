@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from closedform.reports.svg import EXACT, SIMULATED, WARNING, Plot
-from closedform.validation.results import (
+from closedform.validation.core.results import (
     EcdfSketch,
     JointSketch,
     MarginalSketch,

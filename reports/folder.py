@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from closedform.reports.as_json import GENERATOR, report_json
-from closedform.validation.errors import InputError, naming
-from closedform.validation.files import write_atomically
-from closedform.validation.results import Report
+from closedform.validation.core.errors import InputError, naming
+from closedform.validation.core.files import write_atomically
+from closedform.validation.core.results import Report
 
 REPORT, RESULTS = "report.html", "results.json"
 CASE_MARK = f"# Saved by {GENERATOR} calibrate. To keep changes to it, delete this line.\n"

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from closedform.reports import numbers
 from closedform.reports.as_json import versions
 from closedform.reports.figures import figures_of
-from closedform.validation.results import Audit, Exact, Report, Result
+from closedform.validation.core.results import Audit, Exact, Report, Result
 
 GREEK = {
     "mu": "μ",

@@ -2,7 +2,7 @@
 
 from closedform.analytic import FAMILIES
 from closedform.validation.cases import builtin_cases
-from closedform.validation.named_samplers import BROKEN, METHODS, NAMED, REFERENCES
+from closedform.validation.samplers.named import BROKEN, METHODS, NAMED, REFERENCES
 
 
 def listing(as_json: bool) -> str:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from closedform.reports import numbers
 from closedform.reports.printable import printable
-from closedform.validation.results import Audit, Exact, Report, Result
+from closedform.validation.core.results import Audit, Exact, Report, Result
 
 STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "crash": "bold magenta"}
 WIDTH_WHEN_PIPED = 400

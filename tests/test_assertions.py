@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from closedform.testing import assert_draws, assert_kernel, assert_sampler
-from closedform.validation.gallery import gibbs, metropolis
-from closedform.validation.results import Result
-from closedform.validation.sequential import STAGES, sequentially
+from closedform.validation.core.results import Result
+from closedform.validation.samplers.gallery import gibbs, metropolis
+from closedform.validation.workflows.sequential import STAGES, sequentially
 
 
 def judged(p_value, threshold):

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 import closedform as cf
-from closedform.validation.calibration.simulator import simulator_of
-from closedform.validation.gallery import metropolis
-from closedform.validation.sampling import nuts
+from closedform.validation.samplers import nuts
+from closedform.validation.samplers.gallery import metropolis
+from closedform.validation.workflows.calibration.simulator import simulator_of
 
 
 def calibrate(subject, sampler="nuts", **options):

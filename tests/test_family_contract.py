@@ -11,7 +11,7 @@ import closedform as cf
 from closedform.analytic import FAMILIES
 from closedform.analytic.arrays import to_columns
 from closedform.validation.cases import builtin_cases
-from closedform.validation.fitting import Problem
+from closedform.validation.workflows.fitting import Problem
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
 
@@ -32,7 +32,7 @@ def test_audit_holds_and_pymc_gives_the_same_evidence(case):
 
 
 def test_audit_fails_against_another_posterior(case):
-    from closedform.validation.auditing.audit import audit
+    from closedform.validation.workflows.auditing.audit import audit
 
     loaded = Problem(case, case.posterior).loaded
     assert audit(loaded, case.posterior.counting_data(2)).verdict == "fail"

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import closedform as cf
 from closedform.analytic.slips import slips_of
-from closedform.validation.formulas import checked_formula
+from closedform.validation.cases.formulas import checked_formula
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
 SIZE = (4, 1000)

@@ -88,7 +88,7 @@ def test_numpyro_and_jax(seed):
 import jax, numpy as np, numpyro
 from numpyro.infer import HMC, MCMC
 from scipy import stats
-from closedform.validation.formulas import checked_formula
+from closedform.validation.cases.formulas import checked_formula
 from closedform.validation.readers.sources import read_draws
 
 def model():

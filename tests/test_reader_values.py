@@ -15,8 +15,8 @@ from scipy import stats
 from test_readers import as_frame, saved
 
 import closedform as cf
-from closedform.validation.draws import Draws
-from closedform.validation.formulas import checked_formula
+from closedform.validation.cases.formulas import checked_formula
+from closedform.validation.core.draws import Draws
 from closedform.validation.readers import json_draws
 from closedform.validation.readers.sources import read_draws
 

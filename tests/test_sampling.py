@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import closedform as cf
-from closedform.validation.fitting import Problem
-from closedform.validation.named_samplers import BROKEN, METHODS
+from closedform.validation.samplers.named import BROKEN, METHODS
+from closedform.validation.workflows.fitting import Problem
 
 ALPHA = 1e-4
 NOISE = np.array([0.8, -1.1, 0.3, 1.9, -0.6, 0.1, -1.4])

@@ -13,7 +13,7 @@ from scipy import integrate, special, stats
 
 import closedform as cf
 from closedform.validation.core.labels import Series
-from closedform.validation.gallery.autoregressive import autoregressive_scores
+from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 from closedform.validation.statistics import features
 from closedform.validation.statistics.averages import averages_of
 from closedform.validation.statistics.layout import Dependence, Layout

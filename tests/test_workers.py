@@ -16,13 +16,13 @@ from conftest import COMMAND, in_subprocess, python
 from servers import free_port, wait_until
 
 import closedform as cf
-from closedform.validation.calibration.against_exact import CaseStudy
-from closedform.validation.calibration.store import Store
+from closedform.validation.workflows.calibration.against_exact import CaseStudy
+from closedform.validation.workflows.calibration.store import Store
 
 CASES = ["one-observation", "prior-conflict"]
 SAMPLERS = """
 import os, pathlib, time
-from closedform.validation.gallery.hmc import sample
+from closedform.validation.samplers.gallery.hmc import sample
 
 def segfault(target, draws, rng): os.kill(os.getpid(), 11)
 def quits(target, draws, rng): os._exit(0)
@@ -97,7 +97,7 @@ def has_ended(process):
 
 BUSY_PARENT = """
 import os, pathlib, time
-from closedform.validation import workers
+from closedform.validation.execution import workers
 from closedform.validation.execution.local import PR_SET_PDEATHSIG
 
 def work(_):

@@ -13,7 +13,7 @@ from conftest import exact_chains
 from scipy import special, stats
 
 import closedform as cf
-from closedform.validation.gallery.autoregressive import autoregressive_scores
+from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 
 NORMAL = {"x": stats.norm()}
 

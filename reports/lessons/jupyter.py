@@ -13,8 +13,8 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from closedform.validation.errors import InputError, naming
-from closedform.validation.files import write_atomically
+from closedform.validation.core.errors import InputError, naming
+from closedform.validation.core.files import write_atomically
 
 HIDDEN = re.compile(r"/// details \| (.*?)\n(.*?)///", re.DOTALL)
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

@@ -18,19 +18,19 @@ from closedform.reports.svg import EXACT, MUTED, SIMULATED, WARNING, Plot
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.inline import parse_value
-from closedform.validation.defaults import ALPHA
-from closedform.validation.draws import Draws
-from closedform.validation.errors import InputError
-from closedform.validation.fitting import Problem
-from closedform.validation.named_samplers import BROKEN
-from closedform.validation.results import Origin, Result
-from closedform.validation.samplers import SamplerLike, caveat_of, load_function
+from closedform.validation.core.defaults import ALPHA
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.errors import InputError
+from closedform.validation.core.results import Origin, Result
+from closedform.validation.execution.workers import ONE_AT_A_TIME
+from closedform.validation.samplers.lookup import SamplerLike, caveat_of, load_function
+from closedform.validation.samplers.named import BROKEN
 from closedform.validation.verdict.blame import with_blame
 from closedform.validation.verdict.decision import Judge
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.measurements import measure
 from closedform.validation.verdict.sketches import marginal_sketch
-from closedform.validation.workers import ONE_AT_A_TIME
+from closedform.validation.workflows.fitting import Problem
 
 PANEL = (420, 230)
 

@@ -7,8 +7,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from closedform.validation.errors import InputError
-from closedform.validation.settings import check_count
+from closedform.validation.core.errors import InputError
+from closedform.validation.core.settings import check_count
 
 NOTEBOOKS = sorted((Path(__file__).resolve().parent / "notebooks").glob("*.py"))
 

@@ -12,8 +12,8 @@ from closedform.analytic import FAMILIES
 from closedform.analytic.family import FEWEST_STEPS_IN_AN_SD, MOST_LOST_MASS, Family
 from closedform.analytic.inputs import inputs_of
 from closedform.validation.cases.keys import checked_inputs
-from closedform.validation.errors import InputError, unknown
-from closedform.validation.settings import MOST_PARAMETERS
+from closedform.validation.core.errors import InputError, unknown
+from closedform.validation.core.settings import MOST_PARAMETERS
 
 MODEL_OPTIONS = {"hierarchical-normal": ("centered",)}
 """Switches that change how a family's PyMC model is written, and not its posterior."""

@@ -9,7 +9,7 @@ import numpy as np
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.family import Family
 from closedform.validation.cases.case import Case, inputs
-from closedform.validation.results import Exact, Step, Summary
+from closedform.validation.core.results import Exact, Step, Summary
 
 QUANTILES = {"2.5%": 0.025, "25%": 0.25, "50%": 0.5, "75%": 0.75, "97.5%": 0.975}
 FIELD = re.compile(r"\{(\w+)\}")

@@ -14,7 +14,7 @@ from closedform.analytic.arrays import Array
 from closedform.analytic.family import Family
 from closedform.validation.cases import BUILTIN_FOLDER, builtin_cases
 from closedform.validation.cases.case import Case, inputs
-from closedform.validation.errors import InputError, naming, unknown
+from closedform.validation.core.errors import InputError, naming, unknown
 
 MOST_BYTES = 64 * 2**20
 KEYS = ("family", "prior", "data", "description", "options", "hard")

@@ -8,7 +8,7 @@ from typing import Any
 
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.files import case_from
-from closedform.validation.errors import InputError
+from closedform.validation.core.errors import InputError
 
 BEFORE_A_KEY = re.compile(r"[,;\s]+(?=[A-Za-z]\w*=)")
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.inputs import Input
-from closedform.validation.errors import InputError, unknown
-from closedform.validation.settings import MOST_PARAMETERS
+from closedform.validation.core.errors import InputError, unknown
+from closedform.validation.core.settings import MOST_PARAMETERS
 
 MOST_DATA = 20_000_000
 FORMS = ("one number", "a list of numbers", "a list of equally long rows of numbers")

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, element_labels
-from closedform.validation.draws import Draws
-from closedform.validation.errors import InputError, listed
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.errors import InputError, listed
+from closedform.validation.core.settings import MOST_NUMBERS
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.ordering import arranged
 from closedform.validation.readers.request import Request
-from closedform.validation.settings import MOST_NUMBERS
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from closedform.analytic.arrays import Array
-from closedform.validation.errors import InputError, listed, naming
+from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.readers.text import (
     LONGEST_LINE,
     TextTable,

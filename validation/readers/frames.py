@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from closedform.validation.draws import Draws
-from closedform.validation.errors import InputError
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.errors import InputError
+from closedform.validation.core.settings import check_size
 from closedform.validation.readers.request import Request
 from closedform.validation.readers.tables import Table, read_table
-from closedform.validation.settings import check_size
 
 
 def is_frame(source: Any) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 
 from closedform.analytic.arrays import Shape, element_labels
 from closedform.analytic.family import Posterior
-from closedform.validation.errors import InputError, listed, unknown
-from closedform.validation.references import other_names_for_tau
+from closedform.validation.core.errors import InputError, listed, unknown
+from closedform.validation.core.references import other_names_for_tau
 
 # theta[1,2] from JAGS and ArviZ, theta.1.2 from Stan, theta.1.2. from R, theta__0_1 from PyMC
 INDEXED = re.compile(

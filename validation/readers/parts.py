@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from closedform.validation.draws import Draws
-from closedform.validation.errors import InputError, listed, naming
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.errors import InputError, listed, naming
+from closedform.validation.core.settings import check_size
 from closedform.validation.readers.request import Request
-from closedform.validation.settings import check_size
 
 
 def joined(parts: Mapping[Any, Draws]) -> Draws:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from closedform.analytic.family import Posterior
-from closedform.validation.draws import STATISTICS, Draws, Kind
-from closedform.validation.errors import InputError, listed, naming, unknown
+from closedform.validation.core.draws import STATISTICS, Draws, Kind
+from closedform.validation.core.errors import InputError, listed, naming, unknown
+from closedform.validation.core.settings import check_count, check_size
 from closedform.validation.readers import frames
 from closedform.validation.readers.arrays import one_for_each_draw
 from closedform.validation.readers.bookkeeping import as_statistic, statistic_named
@@ -16,7 +17,6 @@ from closedform.validation.readers.files import read_files
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.objects import read_object
 from closedform.validation.readers.request import Request
-from closedform.validation.settings import check_count, check_size
 
 FEWEST_DRAWS = 8
 KINDS = get_args(Kind.__value__)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from closedform.validation.errors import InputError, listed
+from closedform.validation.core.errors import InputError, listed
 
 SEPARATORS = (";", "\t", ",", "|", " ")
 LINES_SEARCHED = 200  # for the header

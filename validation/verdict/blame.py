@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from closedform.validation.results import Audit, Judgement
+from closedform.validation.core.results import Audit, Judgement
 
 
 def with_blame(judgement: Judgement, audit: Audit | None, caveat: str = "") -> Judgement:

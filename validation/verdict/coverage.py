@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.family import Posterior
 from closedform.analytic.forms import forms_of
+from closedform.validation.core.errors import InputError, listed, unknown
 from closedform.validation.core.labels import elements_of
-from closedform.validation.errors import InputError, listed, unknown
-from closedform.validation.references import fitted_to, restated
+from closedform.validation.core.references import fitted_to, restated
 
 
 @dataclass(frozen=True)

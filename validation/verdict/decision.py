@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.forms import forms_of
-from closedform.validation.results import Cause, Judgement, Verdict
+from closedform.validation.core.results import Cause, Judgement, Verdict
 from closedform.validation.statistics.diagnostics import FEWEST_DRAWS
 from closedform.validation.statistics.resolution import Resolution
 from closedform.validation.statistics.warm_up import starts_far_out, warm_up_length

@@ -7,8 +7,8 @@ import numpy as np
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.forms import Form
-from closedform.validation.draws import Draws
-from closedform.validation.results import Cause
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.results import Cause
 from closedform.validation.statistics import integrity
 from closedform.validation.statistics.layout import Layout
 from closedform.validation.statistics.rounding import Storage

@@ -8,8 +8,8 @@ import numpy as np
 
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.family import Posterior
-from closedform.validation.draws import Draws
-from closedform.validation.results import Cause, Parameter
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.results import Cause, Parameter
 from closedform.validation.statistics.estimates import estimate
 from closedform.validation.statistics.layout import Dependence, Layout
 from closedform.validation.statistics.order import Order, find_order

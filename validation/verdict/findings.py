@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from closedform.validation.core.labels import Element, Pair, Series
-from closedform.validation.results import Estimate, Parameter
+from closedform.validation.core.results import Estimate, Parameter
 from closedform.validation.statistics.estimates import Estimates
 from closedform.validation.statistics.tests import Departure
 from closedform.validation.verdict.battery import Battery, Outcome

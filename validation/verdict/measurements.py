@@ -1,7 +1,7 @@
 """Records what was measured of some draws, for a result to carry."""
 
 from closedform.analytic.arrays import all_labels
-from closedform.validation.results import Measurements, Sketch, Test
+from closedform.validation.core.results import Measurements, Sketch, Test
 from closedform.validation.verdict.battery import Battery, Outcome
 from closedform.validation.verdict.decision import Decision
 from closedform.validation.verdict.evidence import Evidence

@@ -6,8 +6,8 @@ import numpy as np
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Distribution
-from closedform.validation.draws import Draws
-from closedform.validation.results import Estimate, Parameter, Trajectories
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.results import Estimate, Parameter, Trajectories
 from closedform.validation.statistics.diagnostics import (
     FEWEST_DRAWS,
     Diagnostics,

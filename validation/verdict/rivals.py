@@ -8,11 +8,11 @@ import numpy as np
 from closedform.analytic.family import Posterior
 from closedform.analytic.forms import forms_of
 from closedform.analytic.slips import slips_of
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.errors import listed
 from closedform.validation.core.labels import Series
-from closedform.validation.draws import Draws
-from closedform.validation.errors import listed
-from closedform.validation.references import Independent, Marginals, restated
-from closedform.validation.results import Cause
+from closedform.validation.core.references import Independent, Marginals, restated
+from closedform.validation.core.results import Cause
 from closedform.validation.statistics import features
 from closedform.validation.statistics.links import link_for
 from closedform.validation.statistics.rounding import find_storage

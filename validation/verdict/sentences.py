@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import sqrt
 
 from closedform.validation.core.labels import Series
-from closedform.validation.results import Estimate
+from closedform.validation.core.results import Estimate
 from closedform.validation.statistics.estimates import Estimates
 from closedform.validation.statistics.features import LOCATION, SPREAD, Feature, Region
 from closedform.validation.statistics.tests import Departure

@@ -9,9 +9,9 @@ from scipy.special import ndtr
 from closedform.analytic.arrays import Array, all_labels, from_columns
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.family import Family
+from closedform.validation.core.draws import Draws
 from closedform.validation.core.labels import Pair, Series
-from closedform.validation.draws import Draws
-from closedform.validation.results import EcdfSketch, JointSketch, MarginalSketch, Sketch
+from closedform.validation.core.results import EcdfSketch, JointSketch, MarginalSketch, Sketch
 from closedform.validation.statistics.ecdf import LEVELS
 from closedform.validation.statistics.features import normal_scores
 from closedform.validation.statistics.tests.tails import kolmogorov_band

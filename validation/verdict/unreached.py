@@ -6,7 +6,7 @@ from math import log, sqrt
 import numpy as np
 
 from closedform.analytic.distributions import Distribution, Normal
-from closedform.validation.results import Cause
+from closedform.validation.core.results import Cause
 from closedform.validation.statistics.estimates import SeriesEstimates
 from closedform.validation.statistics.features import SECOND_MOMENT
 from closedform.validation.statistics.tests.tails import kolmogorov_band

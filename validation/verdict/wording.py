@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from closedform.validation.core.errors import listed
 from closedform.validation.core.labels import Series
-from closedform.validation.errors import listed
-from closedform.validation.results import Cause, Trajectories
+from closedform.validation.core.results import Cause, Trajectories
 from closedform.validation.statistics.resolution import Resolution
 
 USUAL_R_HAT = 1.01  # Vehtari and others (2021) advise this limit.

@@ -7,10 +7,10 @@ from typing import Any
 from closedform.analytic.family import Posterior
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
-from closedform.validation.draws import Kind
-from closedform.validation.formulas import checked_formula
-from closedform.validation.results import Origin, Result
-from closedform.validation.settings import check_alpha
+from closedform.validation.cases.formulas import checked_formula
+from closedform.validation.core.draws import Kind
+from closedform.validation.core.results import Origin, Result
+from closedform.validation.core.settings import check_alpha
 from closedform.validation.verdict.evidence import Evidence
 
 

@@ -10,7 +10,7 @@ with app.setup:
     from closedform.reports import figures
     from closedform.reports.figures import Figure
     from closedform.reports.lessons import kit
-    from closedform.validation.results import JointSketch
+    from closedform.validation.core.results import JointSketch
     from closedform.validation.verdict.sketches import density_contours
 
 

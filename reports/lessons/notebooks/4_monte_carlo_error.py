@@ -8,8 +8,8 @@ with app.setup:
     import closedform as cf
     from closedform.reports.figures import Figure
     from closedform.reports.lessons import kit
-    from closedform.validation.gallery.common import chain
-    from closedform.validation.gallery.metropolis import walk
+    from closedform.validation.samplers.gallery.common import chain
+    from closedform.validation.samplers.gallery.metropolis import walk
 
 
 @app.cell(hide_code=True)

@@ -11,7 +11,7 @@ with app.setup:
     from closedform.reports.figures import Figure
     from closedform.reports.lessons import kit
     from closedform.validation.core.labels import Series
-    from closedform.validation.gallery.autoregressive import autoregressive_scores
+    from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
     from closedform.validation.statistics.layout import Layout
     from closedform.validation.verdict.battery import Battery
     from closedform.validation.verdict.sketches import ecdf_sketches

@@ -1,0 +1,336 @@
+"""Results, as plain data. The terminal, the JSON and the HTML are three views of them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
+
+from closedform.analytic.arrays import Array
+from closedform.validation.core.errors import listed
+
+type Verdict = Literal["pass", "fail", "inconclusive", "crash"]
+type Blame = Literal["model", "sampler", "either"]
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    order: list[Verdict] = ["crash", "fail", "inconclusive", "pass"]
+    return min(verdicts, key=order.index)
+
+
+class Displayed:
+    """Shows well in a notebook and at a prompt. The package root supplies the two views."""
+
+    as_html: ClassVar[Callable[[Any], str | None]] = lambda _: None
+    as_text: ClassVar[Callable[[Any], str]] = object.__repr__
+
+    def _repr_html_(self) -> str | None:
+        return Displayed.as_html(self)
+
+    def __repr__(self) -> str:
+        return Displayed.as_text(self)
+
+
+@dataclass(frozen=True)
+class Test:
+    """One test of uniforms. `estimate` and `error` are on the scale that its kind defines."""
+
+    kind: str
+    subject: str
+    estimate: float
+    error: float
+    p_value: float
+    """Adjusted for all the tests of its result."""
+    detail: str = ""
+
+    @property
+    def surprise(self) -> tuple[float, float]:
+        """For ordering. Adjusted p-values stop at 1, so the size in errors breaks ties."""
+        return -self.p_value, abs(self.estimate) / self.error if self.error else 0.0
+
+
+@dataclass(frozen=True)
+class Cause:
+    key: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An exact marginal. A moment that does not exist is None."""
+
+    mean: float | None
+    sd: float | None
+    quantiles: dict[str, float]
+
+    @property
+    def width(self) -> float:
+        return self.quantiles["75%"] - self.quantiles["25%"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a model or its update, in symbols and then with the numbers filled in."""
+
+    formula: str
+    numbers: str
+
+
+@dataclass(frozen=True, repr=False)
+class Exact(Displayed):
+    """A case and its exact posterior."""
+
+    case: str
+    description: str
+    family: str
+    prior: dict[str, Any]
+    data: dict[str, Any]
+    options: dict[str, Any]
+    model: tuple[Step, ...]
+    update: tuple[Step, ...]
+    posterior: dict[str, Any]
+    log_evidence: float
+    marginals: dict[str, Summary]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    exact: float
+    simulated: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One element: exact beside simulated values, and ArviZ's diagnostics."""
+
+    name: str
+    estimates: tuple[Estimate, ...]
+    r_hat: float | None
+    ess_bulk: float
+    ess_tail: float
+
+    @property
+    def moments(self) -> tuple[Estimate, Estimate] | None:
+        """The mean and the sd, if the exact ones exist."""
+        by_name = {estimate.name: estimate for estimate in self.estimates}
+        return (by_name["mean"], by_name["sd"]) if "sd" in by_name else None
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """What a Hamiltonian sampler reported about itself."""
+
+    divergences: int | None = None
+    bfmi: float | None = None
+    """The lowest of any chain."""
+    mean_depth: float | None = None
+    depth_limited: int | None = None
+
+
+@dataclass(frozen=True)
+class EcdfSketch:
+    name: str
+    levels: Array
+    differences: Array
+    band: float
+
+
+@dataclass(frozen=True)
+class MarginalSketch:
+    name: str
+    logarithmic: bool
+    edges: Array
+    heights: Array
+    grid: Array
+    density: Array
+    unreached: tuple[float, float] | None
+    trace_steps: Array
+    traces: Array
+
+
+@dataclass(frozen=True)
+class JointSketch:
+    names: tuple[str, str]
+    points: Array
+    contours: list[Array]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The few hundred numbers that the figures are drawn from."""
+
+    marginals: tuple[MarginalSketch, ...] = ()
+    ecdfs: tuple[EcdfSketch, ...] = ()
+    joint: JointSketch | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Displayed):
+    """Whether a model's log density is the exact log posterior plus one constant."""
+
+    verdict: Verdict
+    summary: str
+    discrepancy: float
+    """The largest departure from a constant, in units of log density."""
+    tolerance: float
+    cause: Cause | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One data set of a calibration."""
+
+    index: int
+    problem: str
+    """What is wrong with it, or how far off it is."""
+    case_file: str | None = None
+    """The text of a case file that holds its data."""
+
+    def file_name(self, result: "Result") -> str:
+        return f"worst-{result.seed}-{self.index}.toml"
+
+
+@dataclass(frozen=True)
+class Fits:
+    """How the fits of a calibration went."""
+
+    total: int
+    crashed: tuple[Fit, ...]
+    stuck: tuple[Fit, ...]
+    worst: tuple[Fit, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where some draws came from."""
+
+    case: str = ""
+    sampler: str = ""
+    seed: int | None = None
+    call: str = field(default="", compare=False)
+    """The Python call that repeats the run."""
+    exact: Exact | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    """A verdict, and the reasons for it."""
+
+    verdict: Verdict
+    p_value: float | None = None
+    """Adjusted for all the tests here. The result fails when this is below `threshold`."""
+    threshold: float
+    resolution: float | None = None
+    """The shift, in posterior sds, that this run would catch nine times in ten."""
+    spread_resolution: float | None = None
+    """The relative error in an sd that it would catch nine times in ten."""
+    findings: tuple[str, ...] = ()
+    """What is wrong, or what is lacking and would settle it. The weightiest comes first."""
+    cause: Cause | None = None
+    blame: Blame | None = None
+    notes: tuple[str, ...] = ()
+    audit: Audit | None = None
+    traceback: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    """What was measured of some draws."""
+
+    chains: int = 0
+    draws: int = 0
+    """Over all chains."""
+    tested: tuple[str, ...] = ()
+    """The elements that the verdict covers, such as `mu` or `beta[0]`."""
+    untested: tuple[str, ...] = ()
+    dependence_tested: bool = False
+    tests: tuple[Test, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    trajectories: Trajectories = Trajectories()
+    fits: Fits | None = None
+    sketch: Sketch = field(default=Sketch(), compare=False)
+    seconds: float | None = field(default=None, compare=False)
+    """Spent sampling, warm-up included."""
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(Displayed, Measurements, Judgement, Origin):
+    """The verdict on one sampler and one case, with its evidence.
+
+    It has the attributes of its three parts: `Origin`, `Judgement` and `Measurements`.
+    """
+
+    @classmethod
+    def of(cls, origin: Origin, judgement: Judgement, measurements: Measurements) -> Self:
+        """Join the three parts."""
+        return cls(**vars(origin), **vars(judgement), **vars(measurements))
+
+    @property
+    def ess(self) -> float | None:
+        """The bulk ESS of the worst parameter."""
+        return min((parameter.ess_bulk for parameter in self.parameters), default=None)
+
+    @property
+    def r_hat(self) -> float | None:
+        return max((p.r_hat for p in self.parameters if p.r_hat is not None), default=None)
+
+    @property
+    def ess_per_second(self) -> float | None:
+        return self.ess / self.seconds if self.ess and self.seconds else None
+
+    @property
+    def summary(self) -> str:
+        """The verdict's reasons in plain sentences."""
+        if self.verdict == "pass":
+            return (
+                f"No evidence against. A shift of {self.resolution:.2g} sd, or an sd that is off "
+                f"by {self.spread_resolution:.1%}, would be caught nine times in ten."
+                f"{self._limits_of_a_pass()}"
+            )
+        blame = {
+            None: [],
+            "model": ["The model is at fault, whatever the sampler does."],
+            "sampler": ["The model passed its audit, so the sampler is at fault."],
+            "either": ["The fault could be in the model or in the sampler."],
+        }
+        cause = [self.cause.text] if self.cause else []
+        return " ".join([*self.findings, *cause, *blame[self.blame]])
+
+    def _limits_of_a_pass(self) -> str:
+        limits = f" {listed(self.untested, 4)} went unchecked, as asked." if self.untested else ""
+        if len(self.tested) > 1 and not self.dependence_tested:
+            limits += " The dependence between parameters was not checked."
+        return limits
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
+    """The results of one command, under one alpha."""
+
+    results: tuple[Result, ...]
+    settings: dict[str, Any]
+    command: str | None = None
+    unfinished: int = 0
+    """How many results an interruption cost."""
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = [result.verdict for result in self.results]
+        return worst([*verdicts, "inconclusive" if self.unfinished else "pass"])
+
+    @property
+    def summary(self) -> str:
+        words = {
+            "pass": "passed",
+            "fail": "failed",
+            "inconclusive": "inconclusive",
+            "crash": "crashed",
+        }
+        counts = Counter(words[result.verdict] for result in self.results)
+        counts["not finished"] = self.unfinished
+        tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+        seed = f" Seed {self.settings['seed']}." if "seed" in self.settings else ""
+        alpha = self.settings["alpha"]
+        return f"{tally}. The tests are set for a false-alarm rate of {alpha:g} in all.{seed}"

@@ -1,0 +1,69 @@
+"""What the user may set for a run, with the defaults and the limits."""
+
+import secrets
+import zlib
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+
+from closedform.validation.core.defaults import ALPHA, CHAINS, RESOLUTION
+from closedform.validation.core.errors import InputError
+
+MOST_PLANNED_DRAWS = 400_000
+"""Over all chains, when the resolution decides the number of draws."""
+MOST_NUMBERS = 200_000_000
+"""Draws times parameters, in one result."""
+MOST_PARAMETERS = 1000
+
+
+def check_count(name: str, value: object, least: int, most: int = MOST_NUMBERS) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    if not least <= int(value) <= most:
+        raise InputError(f"{name} is {value}, but must be from {least:,} to {most:,}")
+
+
+def check_between(name: str, value: object, low: float, high: float) -> None:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} is {value!r}, but must be a number from {low:g} to {high:g}")
+
+
+def check_alpha(alpha: object) -> None:
+    check_between("alpha", alpha, 1e-12, 0.5)
+
+
+def check_size(draws: int, parameters: int) -> None:
+    if draws * parameters > MOST_NUMBERS:
+        raise InputError(
+            f"{draws:,} draws of {parameters:,} parameters are past the limit of "
+            f"{MOST_NUMBERS:,} numbers"
+        )
+
+
+def chosen_seed(seed: int | None) -> int:
+    """The user's seed, or else a new one, to be recorded."""
+    if seed is None:
+        return secrets.randbelow(10**9)
+    check_count("seed", seed, 0, 2**64 - 1)
+    return int(seed)
+
+
+def stream(seed: int, *labels: object) -> list[int]:
+    """Entropy for one piece of work, the same wherever and in whatever order it runs."""
+    return [seed, *(zlib.crc32(str(label).encode()) for label in labels)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    draws: int | None = None
+    """In each chain. None lets `resolution` decide."""
+    chains: int = CHAINS
+    alpha: float = ALPHA
+    resolution: float = RESOLUTION
+    seed: int = field(default_factory=lambda: chosen_seed(None))
+
+    def __post_init__(self) -> None:
+        if self.draws is not None:
+            check_count("draws", self.draws, 10)
+        check_count("chains", self.chains, 1, 1000)
+        check_alpha(self.alpha)
+        check_between("resolution", self.resolution, 1e-4, 10)

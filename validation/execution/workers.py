@@ -1,0 +1,53 @@
+"""Describes tasks, and chooses where they run."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from closedform.validation.core.settings import check_count
+from closedform.validation.execution.cluster import run_on_dask
+from closedform.validation.execution.local import run_here, run_on_processes
+
+ONE_AT_A_TIME = threading.RLock()  # PyTensor is not thread-safe, and Dask's workers have threads
+
+
+@dataclass(frozen=True)
+class Task:
+    """One call of a function, which can be sent to a worker."""
+
+    function: Callable[[Any], Any]
+    argument: Any
+    compiles: str = ""
+    """Tasks that compile the same thing go to the same worker where they can."""
+
+    def __call__(self) -> Any:
+        with ONE_AT_A_TIME:
+            return self.function(self.argument)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run: on the Dask `scheduler` if there is one, and otherwise on this machine."""
+
+    processes: int | None = None
+    """None takes one for each core. With 1, tasks run in this process."""
+    scheduler: str | None = None
+    isolate: bool = False
+    """Use a worker even for one task or one process, since the user's code might end it."""
+
+    def __post_init__(self) -> None:
+        if self.processes is not None:
+            check_count("jobs", self.processes, 1, 1024)
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        """Yield each task's index and outcome, as it finishes.
+
+        The outcome is the task's value, or the exception that it raised. If a cluster is lost,
+        every unfinished task has a `ClusterLostError` as its outcome.
+        """
+        if self.scheduler:
+            return run_on_dask(tasks, self.scheduler)
+        if not self.isolate and 1 in (self.processes, len(tasks)):
+            return run_here(tasks)
+        return run_on_processes(tasks, [task.compiles for task in tasks], self.processes)

@@ -1,0 +1,148 @@
+"""Every sampler that has a name. Nothing is imported until one is used."""
+
+from typing import NamedTuple
+
+DEFAULT = "nuts"
+EXACT = "exact"
+
+
+class Named(NamedTuple):
+    path: str
+    """module:function, below `closedform.validation.samplers`."""
+    description: str
+    caveat: str = ""
+    """Why a failure may be no bug."""
+    exposed_by: tuple[str, int] = ("", 0)
+    """For a broken sampler: a case that it fails, in 4 chains of this many draws."""
+
+    @property
+    def twin(self) -> str:
+        """The name of the correct sampler in the same file."""
+        path = f"{self.path.partition(':')[0]}:sample"
+        return next(name for name, entry in REFERENCES.items() if entry.path == path)
+
+
+METHODS = {
+    "nuts": Named("nuts:sample", "nutpie's NUTS, the default"),
+    "pymc-nuts": Named("pymc_methods:nuts", "PyMC's own NUTS"),
+    "numpyro": Named("pymc_methods:numpyro", "NumPyro's NUTS (the numpyro extra)"),
+    "hamiltonian-mc": Named("pymc_methods:hamiltonian_mc", "pm.HamiltonianMC"),
+    "metropolis": Named("pymc_methods:metropolis", "pm.Metropolis"),
+    "slice": Named("pymc_methods:slice_sampler", "pm.Slice"),
+    "de-metropolis-z": Named("pymc_methods:de_metropolis_z", "pm.DEMetropolisZ"),
+    "smc": Named(
+        "pymc_methods:smc",
+        "pm.sample_smc",
+        "SMC is exact only in the limit of many particles, and it needs a prior that is not "
+        "vastly wider than the posterior.",
+    ),
+    "advi": Named(
+        "pymc_methods:advi",
+        "Mean-field ADVI",
+        "Mean-field ADVI is an approximation: it fits independent normals on the unconstrained "
+        "scale. Those cannot be skewed, have heavy tails, or let one parameter's spread depend on "
+        "another. The fit is also noisy, so a marginal can come out shifted, narrow or wide. More "
+        "draws will not mend it.",
+    ),
+    EXACT: Named("", "Independent exact draws, the control"),
+}
+
+REFERENCES = {
+    f"reference-{name}": Named(f"gallery.{module}:sample", description)
+    for name, module, description in [
+        ("metropolis", "metropolis", "Random-walk Metropolis"),
+        ("gibbs", "gibbs", "Metropolis-within-Gibbs, one element at a time"),
+        ("mala", "mala", "Metropolis-adjusted Langevin"),
+        ("slice", "slicing", "Slice sampling with a shrinking bracket"),
+        ("hmc", "hmc", "Hamiltonian Monte Carlo"),
+        ("dense-hmc", "dense_hmc", "HMC with a dense metric"),
+        ("half-line", "half_line", "A random walk that has a boundary to respect"),
+        ("stretch", "stretch", "An ensemble of walkers with the stretch move"),
+    ]
+}
+
+
+BROKEN = {
+    "broken-no-jacobian": Named(
+        "gallery.metropolis:no_jacobian",
+        "Walks on the log scale without the Jacobian",
+        exposed_by=("small-n", 2_000),
+    ),
+    "broken-accepted-only": Named(
+        "gallery.metropolis:accepted_only",
+        "Records only the accepted moves",
+        exposed_by=("known-mean", 5_000),
+    ),
+    "broken-prior-only": Named(
+        "gallery.metropolis:prior_only",
+        "Scores the prior alone",
+        exposed_by=("small-n", 5_000),
+    ),
+    "broken-stale-density": Named(
+        "gallery.gibbs:stale_density",
+        "Keeps a stale log density between updates",
+        exposed_by=("small-n", 15_000),
+    ),
+    "broken-simultaneous": Named(
+        "gallery.gibbs:simultaneous",
+        "Updates every element from the old state",
+        exposed_by=("small-n", 15_000),
+    ),
+    "broken-swapped-ratio": Named(
+        "gallery.mala:swapped_ratio",
+        "Swaps old and new in the proposal ratio",
+        exposed_by=("cavendish", 2_000),
+    ),
+    "broken-lopsided-bracket": Named(
+        "gallery.slicing:lopsided_bracket",
+        "Places the first bracket off centre",
+        exposed_by=("one-observation", 2_000),
+    ),
+    "broken-extra-accept": Named(
+        "gallery.slicing:extra_accept",
+        "Adds an accept step to a valid move",
+        exposed_by=("small-n", 2_000),
+    ),
+    "broken-always-accepts": Named(
+        "gallery.hmc:always_accepts",
+        "Subtracts an energy from itself",
+        exposed_by=("one-observation", 10_000),
+    ),
+    "broken-one-seed": Named(
+        "gallery.hmc:one_seed",
+        "Uses one seed for every chain",
+        exposed_by=("cavendish", 1_000),
+    ),
+    "broken-separate-runs": Named(
+        "gallery.hmc:separate_runs",
+        "Saves each parameter from a run of its own",
+        exposed_by=("small-n", 2_000),
+    ),
+    "broken-redrawn-proposal": Named(
+        "gallery.half_line:redrawn_proposal",
+        "Redraws proposals that cross the boundary",
+        exposed_by=("one-observation", 5_000),
+    ),
+    "broken-walker-exponent": Named(
+        "gallery.stretch:walker_exponent",
+        "Takes the exponent from the number of walkers",
+        exposed_by=("small-n", 8_000),
+    ),
+    "broken-old-reference": Named(
+        "gallery.gibbs:old_reference",
+        "Compares each element with the sweep's start",
+        exposed_by=("four-trials", 5_000),
+    ),
+    "broken-summed-jacobian": Named(
+        "gallery.metropolis:summed_jacobian",
+        "Adds a vector's whole Jacobian for each element",
+        exposed_by=("four-trials", 5_000),
+    ),
+    "broken-transposed-factor": Named(
+        "gallery.dense_hmc:transposed_factor",
+        "Draws momentum with a transposed factor",
+        exposed_by=("collinear", 2_000),
+    ),
+}
+
+NAMED: dict[str, Named] = {**METHODS, **REFERENCES, **BROKEN}

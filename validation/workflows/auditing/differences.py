@@ -1,0 +1,116 @@
+"""Says how a model that failed its audit differs from the exact posterior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from closedform.analytic.arrays import Array, Values
+from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior, Family
+from closedform.analytic.slips import slips_of
+from closedform.validation.cases.case import inputs
+from closedform.validation.core.references import other_names_for_tau, with_tau
+from closedform.validation.core.results import Cause
+from closedform.validation.samplers.flat import observed_data
+from closedform.validation.samplers.loading import Loaded, as_in
+
+
+def model_at(loaded: Loaded, posterior: Family, values: Values) -> tuple[dict[str, Array], Array]:
+    """The nearest values that the model can represent, and its log density there."""
+    coordinates, packed = loaded.density.coordinates, loaded.packed
+    points = coordinates.unconstrain(as_in(loaded.density, values), packed)
+    reached = coordinates.constrain(points, packed)
+    density = coordinates.log_density(points, packed)
+    for name in other_names_for_tau(posterior):
+        if name in reached:  # change the variable to tau
+            power = POWERS_OF_TAU[name]
+            reached = with_tau(reached, name)
+            density = density + np.log(-power) + (power - 1) * np.log(reached["tau"])
+    nearest = {name: reached[name].reshape(values[name].shape) for name in posterior.shapes}
+    return {k: np.where(np.isfinite(x), x, values[k]) for k, x in nearest.items()}, density
+
+
+def unevenness(differences: Array) -> float:
+    """The largest departure from a constant."""
+    return float(np.nan_to_num(np.abs(differences - np.median(differences)).max(), nan=np.inf))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    loaded: Loaded
+    posterior: Family
+    values: Values
+    model: Array
+    """The model's log density at `values`."""
+    tolerance: float
+
+    def cause(self) -> Cause:
+        return self._slip() or self._wrong_number() or self._other_data() or self._wrong_term()
+
+    def _misfit(self, rival: ExactPosterior) -> Array:
+        try:
+            differences = self.model - rival.log_density(self.values)
+        except (ValueError, ArithmeticError):  # it is no proper posterior
+            return np.full(len(self.model), np.inf)
+        return np.asarray(differences - differences.mean())
+
+    def _fits(self, rival: ExactPosterior) -> bool:
+        return unevenness(self._misfit(rival)) <= self.tolerance
+
+    def _slip(self) -> Cause | None:
+        for slip in slips_of(self.posterior):
+            if self._fits(slip.posterior):
+                return Cause(slip.key, f"It is the posterior that results if {slip.condition}.")
+        return None
+
+    def _wrong_number(self) -> Cause | None:
+        """One input would mend it. A vector or a diagonal that repeats one number counts as one."""
+        for name, given in inputs(self.posterior).items():
+            array = np.asarray(given)
+            number = float(array.flat[0]) if array.size else np.nan
+            pattern = np.eye(*array.shape) if array.ndim == 2 else np.ones(array.shape)
+            if array.size and np.array_equal(array, number * pattern):
+                best = self._best_number(name, number, pattern)
+                if self._fits(self.posterior.with_inputs({name: best * pattern})):
+                    change = abs(best - number) / (abs(number) or 1)
+                    shown = f"{best:.{int(np.clip(3 - np.log10(change), 6, 15))}g}"
+                    text = f"It has {name} = {shown} where the case has {number:.15g}."
+                    return Cause("wrong-number", text)
+        return None
+
+    def _best_number(self, name: str, number: float, pattern: Array) -> float:
+        unit = abs(number) or 1.0
+
+        def misfit(step: Array) -> Array:
+            return self._misfit(
+                self.posterior.with_inputs({name: (number + unit * step[0]) * pattern})
+            )
+
+        found = least_squares(
+            misfit, [0.0], "3-point", xtol=1e-15, ftol=1e-15, gtol=None, max_nfev=60
+        )
+        return float(number + unit * found.x[0])
+
+    def _other_data(self) -> Cause | None:
+        model = self.loaded.density.model
+        observed = observed_data(model)
+        if not observed:
+            return None
+        seen = np.sort(np.concatenate(observed, axis=None))
+        as_stored = self.loaded.density.float_type
+        for data in inputs(self.posterior, "data").values():
+            if np.array_equal(seen.astype(as_stored), np.sort(data, None).astype(as_stored)):
+                return None
+        described = f"{len(seen):,} values, with mean {seen.mean():.8g}"
+        return Cause("other-data", f"Its observed data ({described}) are not the case's.")
+
+    def _wrong_term(self) -> Cause:
+        """Vary one parameter at a time."""
+        first = {name: np.repeat(x[:1], len(x), axis=0) for name, x in self.values.items()}
+        involved = []
+        for name, varied in self.values.items():
+            reached, density = model_at(self.loaded, self.posterior, first | {name: varied})
+            if unevenness(density - self.posterior.log_density(reached)) > self.tolerance:
+                involved.append(name)
+        names = " and ".join(involved or self.values)
+        return Cause("wrong-term", f"The difference varies with {names}, so check those terms.")

@@ -1,0 +1,114 @@
+"""Simulation-based calibration, for any PyMC model with proper priors (Talts and others, 2018).
+
+If the sampler is right, the value that generated a data set is one more draw from its posterior,
+so its rank among the draws is uniform. The log likelihood is ranked too: without it, a sampler that
+returned the prior would pass (Modrák and others, 2023).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import pymc as pm
+from scipy.stats import rankdata
+
+from closedform.analytic.arrays import Array, to_columns
+from closedform.validation.core.errors import InputError, naming
+from closedform.validation.core.labels import Series
+from closedform.validation.core.results import Origin
+from closedform.validation.samplers.lookup import name_of
+from closedform.validation.samplers.named import EXACT
+from closedform.validation.samplers.scaling import make_target
+from closedform.validation.statistics.layout import Dependence, Layout
+from closedform.validation.statistics.long_run import geyer, lagged_products
+from closedform.validation.verdict import kinds, sentences
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.findings import MOST_FINDINGS
+from closedform.validation.workflows.calibration.simulator import simulator_of
+from closedform.validation.workflows.calibration.study import Outcome, Study
+from closedform.validation.workflows.fitting import run_sampler
+
+LIKELIHOOD = "log likelihood"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RankStudy(Study):
+    pickled: bytes
+    name: str
+
+    @classmethod
+    def of(cls, model: Any, **settings: Any) -> Self:
+        if not isinstance(model, pm.Model):
+            raise InputError(
+                f"calibrate takes a case or a pymc.Model, not a {type(model).__name__}"
+            )
+        with naming("the model"):
+            if settings["sampler"] == EXACT:
+                raise InputError("it has no exact posterior for the sampler 'exact' to draw from")
+            study = cls(pickled=cloudpickle.dumps(model), name=model.name or "model", **settings)
+            simulator_of(study.pickled)  # which refuses a model that cannot be simulated
+        return study
+
+    def fingerprint(self) -> bytes:
+        return simulator_of(self.pickled).fingerprint()
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(case=self.name, sampler=name_of(self.sampler), seed=self.seed, call=self.call)
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        return tuple(simulator_of(self.pickled).labels)
+
+    def fit(self, index: int) -> Outcome:
+        simulator, rng = simulator_of(self.pickled), self.rng(index, "fit")
+        truth, packed = simulator.data_set(self.rng(index, "data"))
+        target = make_target(simulator.density, packed, simulator.start)
+        chain = run_sampler(self.sampler, target, self.draws, 1, rng).points[0]
+        points = np.vstack([target.unconstrain(truth), chain])
+        columns = to_columns(target.constrain(points)).values()
+        table = np.array([*columns, [target.log_likelihood(point) for point in points]])
+        if np.isnan(table).any():
+            return Outcome(index, "crashed", "The draws, or the values behind the data, have NaN.")
+        uniforms, kept = _ranks(table[:, :1], table[:, 1:], rng)
+        if np.any(np.ptp(chain, axis=0) == 0) or np.median(kept) < 3:
+            return Outcome(index, "stuck", "It had fewer than three independent draws.", uniforms)
+        return Outcome(index, "fine", "", uniforms)
+
+    def test(self, outcomes: Sequence[Outcome]) -> Battery:
+        table = np.hstack([outcome.uniforms for outcome in outcomes])
+        series = map(Series.named, (*self.elements, LIKELIHOOD))
+        layout = Layout((len(outcomes),), Dependence.NONE)
+        return Battery.of(dict(zip(series, table, strict=True)), (), layout)
+
+    def findings(self, battery: Battery) -> tuple[str, ...]:
+        """The scores are of the truth among the draws, so the draws err the other way."""
+        failed = sorted(battery.failed(self.alpha), key=lambda outcome: outcome.p_value)
+        plain = []
+        for outcome in failed:
+            name, found = str(outcome.departure.subject), outcome.departure
+            if outcome.kind is kinds.LOCATION:
+                plain.append(sentences.shifted(name, -found.estimate, found.error))
+            elif outcome.kind is kinds.SPREAD:
+                share = (1 + found.estimate) ** -0.5 - 1
+                plain.append(sentences.stretched(name, share, found.error / 2))
+        otherwise = f"The ranks of {failed[0].departure.subject} are not uniform."
+        return tuple(plain[:MOST_FINDINGS]) or (otherwise,)
+
+
+def _ranks(truth: Array, chains: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Each truth's rank as a uniform, and how many draws it was ranked among.
+
+    Correlated draws push ranks to the ends, so each row is thinned until they are not. A random
+    share of the last step makes the rank continuous, and splits ties fairly.
+    """
+    length = chains.shape[1]
+    centred = rankdata(chains, axis=1) - (length + 1) / 2
+    times = geyer(lagged_products(centred)).value / np.maximum(np.sum(centred**2, axis=1), 1e-9)
+    strides = np.ceil(2 * np.maximum(times, np.median(times)) - 1).clip(1, length).astype(int)
+    is_kept = (np.arange(length)[::-1] % strides[:, None]) == 0
+    below, tied = (np.sum(is_kept & hit, axis=1) for hit in (chains < truth, chains == truth))
+    kept = is_kept.sum(axis=1)
+    return ((below + (tied + 1) * rng.random(len(kept))) / (kept + 1))[:, None], kept

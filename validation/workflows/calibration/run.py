@@ -1,0 +1,59 @@
+"""Runs a calibration's fits, wherever there are workers."""
+
+from collections.abc import Callable
+
+from closedform.validation.core.results import Measurements, Result
+from closedform.validation.execution.cluster import ClusterLostError
+from closedform.validation.execution.workers import Task, Workers
+from closedform.validation.samplers.lookup import caveat_of
+from closedform.validation.verdict.blame import with_blame
+from closedform.validation.workflows.calibration.store import Store
+from closedform.validation.workflows.calibration.study import Outcome, Study
+from closedform.validation.workflows.run import crashed
+
+FITS_PER_TASK = 25
+
+
+def run_study(
+    study: Study, workers: Workers, store: Store | None, advance: Callable[[int], None]
+) -> Result:
+    """`advance` is told how many fits are finished, starting with those that were stored.
+
+    If the cluster is lost, the result is a crash that has no `fits`.
+    """
+    outcomes = {o.index: o for o in (store.outcomes() if store else ()) if o.index < study.fits}
+    advance(len(outcomes))
+    missing = [index for index in range(study.fits) if index not in outcomes]
+    groups = [missing[i : i + FITS_PER_TASK] for i in range(0, len(missing), FITS_PER_TASK)]
+    tasks = [Task(study.fit_each, group) for group in groups]
+    tasks.append(Task(type(study).audit, study))
+
+    audit = None
+    for index, finished in workers.run(tasks):
+        if isinstance(finished, ClusterLostError):
+            return _cut_short(study, finished, store)
+        if index == len(groups):
+            if isinstance(finished, Exception):
+                raise finished
+            audit = finished
+            continue
+        if isinstance(finished, Exception):
+            finished = [Outcome(i, "crashed", f"{finished}.") for i in groups[index]]
+        elif store:
+            store.add(finished)
+        outcomes |= {outcome.index: outcome for outcome in finished}
+        advance(len(outcomes))
+
+    judgement, measurements = study.conclude([outcomes[i] for i in range(study.fits)])
+    blamed = with_blame(judgement, audit, caveat_of(study.sampler))
+    return Result.of(study.origin, blamed, measurements)
+
+
+def _cut_short(study: Study, error: ClusterLostError, store: Store | None) -> Result:
+    """The finished fits are not judged, since the quickest fits are not a fair sample."""
+    advice = []
+    if store:
+        advice.append(
+            f"The finished fits are kept in {store.folder.parent}. The same command resumes."
+        )
+    return Result.of(study.origin, crashed(error, study.alpha, *advice), Measurements())

@@ -1,0 +1,161 @@
+"""What the two kinds of calibration have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import ceil
+from typing import Literal
+
+import numpy as np
+
+from closedform.analytic.arrays import Array
+from closedform.validation.core.results import (
+    Audit,
+    Fit,
+    Fits,
+    Judgement,
+    Measurements,
+    Origin,
+    Sketch,
+)
+from closedform.validation.core.settings import check_alpha, check_count, stream
+from closedform.validation.samplers.lookup import SamplerLike
+from closedform.validation.verdict import wording
+from closedform.validation.verdict.battery import Battery
+from closedform.validation.verdict.doubts import COARSEST_PASS, MARGIN
+
+MOST_LOST_SHARE = 0.02  # of fits that crash or stick, above which there is no verdict
+FEWEST_FITS = 20
+MOST_ECDFS = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One fit. Its uniforms have a row for each of the study's labels."""
+
+    index: int
+    status: Literal["fine", "stuck", "crashed"]
+    problem: str = ""
+    uniforms: Array = field(default_factory=lambda: np.empty((0, 0)))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Study(ABC):
+    sampler: SamplerLike
+    fits: int
+    draws: int
+    """In the one chain of each fit."""
+    alpha: float
+    seed: int
+    call: str = ""
+
+    def __post_init__(self) -> None:
+        check_count("fits", self.fits, FEWEST_FITS, 1_000_000)
+        check_count("draws", self.draws, 10)
+        check_alpha(self.alpha)
+
+    @abstractmethod
+    def fingerprint(self) -> bytes:
+        """Changes if and only if the model, its prior or its design does."""
+
+    @abstractmethod
+    def fit(self, index: int) -> Outcome:
+        """Draw the data set of this index, and fit it."""
+
+    @abstractmethod
+    def test(self, outcomes: Sequence[Outcome]) -> Battery: ...
+
+    @property
+    @abstractmethod
+    def origin(self) -> Origin: ...
+
+    @property
+    @abstractmethod
+    def elements(self) -> tuple[str, ...]:
+        """The labels of the model's parameters."""
+
+    @abstractmethod
+    def findings(self, battery: Battery) -> tuple[str, ...]:
+        """What is wrong, if the tests have failed."""
+
+    def worst_fits(self, outcomes: Sequence[Outcome]) -> tuple[Fit, ...]:
+        """The fits that went worst, where one fit alone can be judged."""
+        return ()
+
+    def audit(self) -> Audit | None:
+        """Of the model, where there is an exact posterior to hold it against."""
+        return None
+
+    def rng(self, index: int, purpose: str) -> np.random.Generator:
+        return np.random.default_rng([*stream(self.seed, purpose), index])
+
+    def fit_each(self, indices: Sequence[int]) -> list[Outcome]:
+        outcomes = []
+        for index in indices:
+            try:
+                outcomes.append(self.fit(index))
+            except Exception as error:  # counted and shown in the result
+                outcomes.append(Outcome(index, "crashed", f"{type(error).__name__}: {error}"))
+        return outcomes
+
+    def conclude(self, outcomes: Sequence[Outcome]) -> tuple[Judgement, Measurements]:
+        from closedform.validation.verdict.measurements import recorded_tests
+        from closedform.validation.verdict.sketches import ecdf_sketches
+
+        fine, stuck, crashed = (
+            [outcome for outcome in outcomes if outcome.status == status]
+            for status in ("fine", "stuck", "crashed")
+        )
+        # Keeping stuck fits can bias the pool, and so can dropping them. A failure needs both.
+        pools = [fine, fine + stuck] if stuck else [fine]
+        batteries = [self.test(pool) for pool in pools if len(pool) > 2]
+        battery = max(batteries, key=lambda one: one.p_value, default=None)
+        fits = Fits(
+            total=len(outcomes),
+            crashed=tuple(Fit(outcome.index, outcome.problem) for outcome in crashed),
+            stuck=tuple(Fit(outcome.index, outcome.problem) for outcome in stuck),
+            worst=self.worst_fits(fine + stuck) if battery else (),
+        )
+        measurements = Measurements(
+            chains=len(outcomes),
+            draws=len(outcomes) * self.draws,
+            tested=self.elements if battery else (),
+            untested=() if battery else self.elements,
+            dependence_tested=battery is not None,
+            tests=recorded_tests(battery) if battery else (),
+            fits=fits,
+            sketch=Sketch(ecdfs=ecdf_sketches(battery, self.alpha, MOST_ECDFS) if battery else ()),
+        )
+        return self._judgement(battery, fits), measurements
+
+    def _judgement(self, battery: Battery | None, fits: Fits) -> Judgement:
+        p_value = battery.p_value if battery else None
+        judgement = partial(Judgement, p_value=p_value, threshold=self.alpha)
+        lost = (*fits.crashed, *fits.stuck)
+        crashed, stuck = len(fits.crashed), len(fits.stuck)
+        count = f"Of {fits.total:,} fits, {crashed:,} crashed and {stuck:,} stuck"
+        if crashed == fits.total:
+            text = f"Every fit crashed, so there is no verdict: {lost[0].problem}"
+            return judgement(verdict="crash", findings=(text,))
+        if battery is None or len(lost) > MOST_LOST_SHARE * fits.total:
+            text = (
+                f"{count}, which is more than {MOST_LOST_SHARE:.0%}. The first: {lost[0].problem} "
+                "More draws or a less vague prior may mend that."
+            )
+            return judgement(verdict="inconclusive", findings=(text,))
+
+        judgement = partial(judgement, notes=(f"{count}.",) if lost else ())
+        resolution = battery.resolutions({}, self.alpha).in_scores
+        is_failure = battery.p_value < self.alpha
+        if resolution.coarser > COARSEST_PASS and not is_failure:
+            needed = ceil(MARGIN * fits.total * (min(resolution.coarser, 10) / COARSEST_PASS) ** 2)
+            text = f"{wording.coarse_resolution(resolution, None)} Try {needed:,} fits or more."
+            return judgement(verdict="inconclusive", findings=(text,))
+        return judgement(
+            verdict="fail" if is_failure else "pass",
+            resolution=resolution.shift,
+            spread_resolution=resolution.spread,
+            findings=self.findings(battery) if is_failure else (),
+            blame="either" if is_failure else None,
+        )

@@ -1,0 +1,110 @@
+"""Tests one transition, with exact p-values and no need for it to mix."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from closedform.analytic.arrays import Array, to_columns
+from closedform.validation.cases.case import Case
+from closedform.validation.core.draws import Draws
+from closedform.validation.core.errors import listed, unknown
+from closedform.validation.core.labels import elements_of
+from closedform.validation.core.results import Cause, Judgement, Measurements, Origin, Result
+from closedform.validation.core.settings import stream
+from closedform.validation.samplers.chains import Kernel, checked_shape
+from closedform.validation.samplers.lookup import name_of
+from closedform.validation.statistics.layout import Dependence
+from closedform.validation.statistics.resolution import Resolution
+from closedform.validation.verdict import rivals, wording
+from closedform.validation.verdict.doubts import COARSEST_PASS
+from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.verdict.findings import findings
+from closedform.validation.verdict.measurements import recorded_tests
+from closedform.validation.workflows.fitting import Problem, sampler_code
+from closedform.validation.workflows.sequential import GROWTH, Assessment, sequentially
+
+MOST_CORRELATION = 0.95  # between start and end, for an element to count as having moved
+
+
+def judge_kernel(
+    kernel: Kernel,
+    case: Case,
+    *,
+    starts: int,
+    steps: int,
+    moves: Sequence[str] | None,
+    alpha: float,
+    seed: int,
+) -> Result:
+    """Start at exact draws. A right kernel leaves them exact and independent, mixed or not."""
+    posterior = case.posterior
+    elements = elements_of(posterior.shapes).values()
+    for name in moves or ():
+        if not any(element.is_named(name) for element in elements):
+            raise unknown("parameter", name, posterior.shapes)
+    moving = [e.label for e in elements if not moves or any(map(e.is_named, moves))]
+    target = Problem(case, posterior).target
+
+    def stage(number: int, threshold: float) -> Assessment:
+        rng = np.random.default_rng(stream(seed, case.name, number))
+        size = starts * (GROWTH if number else 1)
+        points = target.unconstrain(posterior.sample(size, rng))
+        before = to_columns(target.constrain(points))
+        with sampler_code():
+            for point in points:
+                for _ in range(steps):
+                    moved = kernel(target, point.copy(), rng)
+                    point[:] = checked_shape(moved, point.shape, "the kernel")
+        after = Draws(to_columns(target.constrain(points)), (size,))
+        correlations = {k: _rank_correlation(before[k], after.columns[k]) for k in moving}
+        evidence = Evidence(after, posterior, dependence=Dependence.NONE)
+        return _judge_ends(evidence, correlations, threshold), _measure(evidence)
+
+    origin = Origin(case=case.name, sampler=name_of(kernel), seed=seed)
+    return Result.of(origin, *sequentially(stage, alpha))
+
+
+def _rank_correlation(a: Array, b: Array) -> float:
+    return float(np.corrcoef(a.argsort().argsort(), b.argsort().argsort())[0, 1])
+
+
+def _judge_ends(evidence: Evidence, correlations: dict[str, float], threshold: float) -> Judgement:
+    if evidence.impossible:
+        return Judgement(verdict="fail", p_value=0, threshold=threshold, cause=evidence.impossible)
+    battery = evidence.battery
+    judgement = partial(Judgement, p_value=battery.p_value, threshold=threshold)
+    if battery.p_value < threshold:
+        cause = rivals.best_fitting(evidence, threshold)
+        return judgement(verdict="fail", findings=findings(battery, threshold), cause=cause)
+    if still := [label for label, value in correlations.items() if value > MOST_CORRELATION]:
+        text = (
+            f"The kernel hardly moves {listed(still, 4)}, so nothing was tested. Take more steps, "
+            "or name the parameters that it is meant to move with moves=."
+        )
+        return judgement(verdict="inconclusive", cause=Cause("frozen", text))
+
+    # An error builds up only as far as the chains forget their exact starts.
+    forgotten = 1 - max(0, *correlations.values())
+    resolutions = evidence.resolutions(threshold)
+    stated, in_scores = (
+        Resolution(one.shift / forgotten, one.spread / forgotten)
+        for one in (resolutions.stated, resolutions.in_scores)
+    )
+    if in_scores.coarser > COARSEST_PASS:
+        reason = f"{wording.coarse_resolution(in_scores, None)} Take more steps, or more starts."
+        return judgement(verdict="inconclusive", findings=(reason,))
+    return judgement(verdict="pass", resolution=stated.shift, spread_resolution=stated.spread)
+
+
+def _measure(evidence: Evidence) -> Measurements:
+    starts = evidence.draws.size
+    if evidence.impossible:
+        return Measurements(chains=starts, draws=starts, untested=tuple(evidence.draws.columns))
+    return Measurements(
+        chains=starts,
+        draws=starts,
+        tested=tuple(evidence.draws.columns),
+        dependence_tested=True,
+        tests=recorded_tests(evidence.battery),
+    )

@@ -1,0 +1,149 @@
+"""Samples cases and judges the draws."""
+
+import traceback
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import ceil, prod
+from typing import Any
+
+import numpy as np
+
+from closedform.validation.cases.case import Case
+from closedform.validation.cases.exact import describe_exact
+from closedform.validation.core.errors import InputError
+from closedform.validation.core.results import Judgement, Measurements, Origin, Result
+from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
+from closedform.validation.execution.workers import Task, Workers
+from closedform.validation.samplers.lookup import SamplerLike, caveat_of, name_of
+from closedform.validation.samplers.named import EXACT
+from closedform.validation.verdict.blame import with_blame
+from closedform.validation.verdict.doubts import MARGIN, shortfall
+from closedform.validation.verdict.evidence import Evidence
+from closedform.validation.workflows.fitting import Problem
+
+PILOT_DRAWS = 4000  # over all chains
+MOST_PLANNED_NUMBERS = 40_000_000
+LARGEST_LOG_DENSITY = 1e13  # whose last digit is worth 0.002
+OVERWHELMING = 1e-6  # times the threshold: a p-value below this ends a run early
+
+
+@dataclass(frozen=True)
+class Job:
+    case: Case
+    sampler: SamplerLike
+    settings: Settings
+    threshold: float
+    model: Any = None
+    renames: Mapping[str, str] = field(default_factory=dict)
+    call: str = ""
+
+    @property
+    def parameters(self) -> int:
+        return sum(map(prod, self.case.posterior.shapes.values()))
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(
+            case=self.case.name,
+            sampler=name_of(self.sampler),
+            seed=self.settings.seed,
+            call=self.call,
+            exact=describe_exact(self.case),
+        )
+
+
+def plan_jobs(
+    cases: Sequence[Case], samplers: Sequence[SamplerLike], settings: Settings
+) -> list[Job]:
+    """One job for each pair. They share alpha equally."""
+    names = list(map(name_of, samplers))
+    if not cases or not samplers:
+        raise InputError("give at least one case and one sampler")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two samplers are named {twice[0]!r}. Rename one, or give it once")
+    cases = list(_with_distinct_names(cases))
+    threshold = settings.alpha / (len(cases) * len(samplers))
+    jobs = [Job(case, sampler, settings, threshold) for case in cases for sampler in samplers]
+    for job in jobs:
+        check_size((settings.draws or 0) * settings.chains, job.parameters)
+        if job.sampler != EXACT and abs(job.case.posterior.log_evidence) > LARGEST_LOG_DENSITY:
+            raise InputError(
+                f"{job.case.name}: float64 cannot hold the model's log density finely enough to "
+                f"sample it. It is near {job.case.posterior.log_evidence:.0e}, as the data are "
+                "millions of sds from the prior or from each other. Check the prior and data.sigma"
+            )
+    return jobs
+
+
+def _with_distinct_names(cases: Sequence[Case]) -> Iterator[Case]:
+    seen: Counter[str] = Counter()
+    for case in cases:
+        seen[case.name] += 1
+        count = seen[case.name]
+        yield case if count == 1 else replace(case, name=f"{case.name} ({count})")
+
+
+def run_jobs(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[int, Result]]:
+    """Each job's index and result, as it finishes. A crash costs that result alone."""
+    tasks = [Task(run_job, job, compiles=job.case.family) for job in jobs]
+    for index, outcome in workers.run(tasks):
+        if isinstance(outcome, Exception):
+            job = jobs[index]
+            outcome = Result.of(job.origin, crashed(outcome, job.threshold), Measurements())
+        yield index, outcome
+
+
+def crashed(error: Exception, threshold: float, *advice: str) -> Judgement:
+    return Judgement(
+        verdict="crash",
+        threshold=threshold,
+        findings=(f"It crashed, so there is no verdict: {type(error).__name__}: {error}", *advice),
+        traceback="".join(traceback.format_exception(error)),
+    )
+
+
+def run_job(job: Job) -> Result:
+    return Result.of(job.origin, *assess_job(job))
+
+
+def assess_job(job: Job) -> tuple[Judgement, Measurements]:
+    """Audit the model, sample it, and judge the draws."""
+    from closedform.validation.verdict.decision import Judge  # ArviZ is slow to import.
+    from closedform.validation.verdict.measurements import measure
+
+    problem = Problem(job.case, job.case.posterior, job.model, job.renames)
+    audit = None if job.sampler == EXACT and job.model is None else problem.audit()
+    if audit and audit.discrepancy == np.inf:  # Such a model may not even have a start point.
+        return with_blame(Judgement(verdict="fail", threshold=job.threshold), audit), Measurements()
+
+    evidence, seconds = _enough_draws(job, problem)
+    decision = Judge(evidence, job.threshold).decide()
+    judgement = decision.judgement
+    wanted, is_planned = job.settings.resolution, job.settings.draws is None
+    if is_planned and judgement.verdict == "pass" and (judgement.resolution or 0) > wanted:
+        note = f"The cap on draws stopped this run short of {wanted:g} sd. --draws goes past it."
+        judgement = replace(judgement, notes=(*judgement.notes, note))
+    return with_blame(judgement, audit, caveat_of(job.sampler)), measure(decision, seconds)
+
+
+def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
+    """Sample afresh with more draws until the resolution is reached.
+
+    The choice to go on rests on the size of the errors, and not on whether the draws look right,
+    so only the last run is a test. An overwhelming failure is the exception: it stands.
+    """
+    settings = job.settings
+    rng = np.random.default_rng(stream(settings.seed, job.case.name, name_of(job.sampler)))
+    cap = min(MOST_PLANNED_DRAWS, MOST_PLANNED_NUMBERS // job.parameters) // settings.chains
+    length = settings.draws or min(max(PILOT_DRAWS // settings.chains, 100), cap)
+    while True:
+        draws, seconds = problem.draw(job.sampler, length, settings.chains, rng)
+        evidence = Evidence(draws, job.case.posterior)
+        if settings.draws or length >= cap or not evidence.can_be_tested:
+            return evidence, seconds
+        if evidence.p_value < OVERWHELMING * job.threshold:
+            return evidence, seconds
+        if (times := shortfall(evidence, job.threshold, settings.resolution)) <= 1:
+            return evidence, seconds
+        length = min(100 * ceil(length * min(times * MARGIN, cap) / 100), cap)
