@@ -1,3 +1,3 @@
-from closedform.cli import main
+from closedform.cli.main import main
 
 main()

@@ -11,7 +11,7 @@ import pytest
 from common import rng_for
 
 import closedform as cf
-from closedform.cli import execute
+from closedform.cli.main import execute
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"

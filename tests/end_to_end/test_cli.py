@@ -65,7 +65,7 @@ def test_list(cli):
 
 
 def test_list_and_import_load_no_numerical_library():
-    code = "import sys, closedform; from closedform.cli import execute; execute(['list'])\n"
+    code = "import sys, closedform; from closedform.cli.main import execute; execute(['list'])\n"
     assert python(code + "print('numpy' in sys.modules)").endswith("False")
 
 

@@ -107,6 +107,6 @@ def test_a_damaged_file_gets_a_message_and_no_verdict(cli, tmp_path, name, damag
 
 def test_checking_never_imports_pymc(tmp_path):
     words = ["check", str(CASE), str(SAMPLES / "stan-right"), "--out", str(tmp_path)]
-    code = f"import sys; from closedform.cli import execute; execute({words})\n"
+    code = f"import sys; from closedform.cli.main import execute; execute({words})\n"
     code += "print(sorted({'pymc', 'pytensor', 'nutpie'} & set(sys.modules)))"
     assert python(code).endswith("[]")

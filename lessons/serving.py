@@ -17,7 +17,7 @@ def learn(export: str | None, port: int | None, open_browser: bool) -> None:
     if find_spec("marimo") is None or find_spec("nbformat") is None:
         raise InputError("the lessons need the extra: install closedform[learn]")
     if export is not None:
-        from closedform.reports.lessons.jupyter import export_notebooks
+        from closedform.lessons.jupyter import export_notebooks
 
         for path in export_notebooks(NOTEBOOKS, Path(export)):
             print(path)

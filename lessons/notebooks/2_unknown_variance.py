@@ -7,9 +7,9 @@ with app.setup:
     import numpy as np
 
     import closedform as cf
+    from closedform.lessons import kit
     from closedform.reports import figures
     from closedform.reports.figures import Figure
-    from closedform.reports.lessons import kit
     from closedform.validation.core.results import JointSketch
     from closedform.validation.verdict.sketches import density_contours
 

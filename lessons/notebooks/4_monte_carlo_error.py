@@ -6,8 +6,8 @@ with app.setup:
     import marimo as mo
 
     import closedform as cf
+    from closedform.lessons import kit
     from closedform.reports.figures import Figure
-    from closedform.reports.lessons import kit
     from closedform.validation.samplers.gallery.common import chain
     from closedform.validation.samplers.gallery.metropolis import walk
 

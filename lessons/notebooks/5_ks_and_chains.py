@@ -7,9 +7,9 @@ with app.setup:
     import numpy as np
     from scipy import stats
 
+    from closedform.lessons import kit
     from closedform.reports import figures
     from closedform.reports.figures import Figure
-    from closedform.reports.lessons import kit
     from closedform.validation.core.labels import Series
     from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
     from closedform.validation.statistics.layout import Layout

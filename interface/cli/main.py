@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from typing import NoReturn
 
-from closedform.arguments import parser
+from closedform.cli.arguments import parser
 from closedform.reports.printable import printable
 from closedform.validation.core.errors import InputError, SamplerError
 
@@ -72,11 +72,11 @@ def _dispatch(options: Namespace, argv: list[str]) -> int:
 
         print(listing(as_json=options.json))
     elif options.command == "learn":
-        from closedform.reports.lessons.serving import learn
+        from closedform.lessons.serving import learn
 
         learn(options.export, options.port, open_browser=not options.no_browser)
     else:
-        from closedform import handlers
+        from closedform.cli import handlers
 
         verdict = getattr(handlers, options.command)(options, argv)
         return STATUS[verdict]

@@ -8,8 +8,8 @@ with app.setup:
 
     import closedform as cf
     from closedform.analytic.distributions import Normal
+    from closedform.lessons import kit
     from closedform.reports.figures import Figure
-    from closedform.reports.lessons import kit
 
 
 @app.cell(hide_code=True)
