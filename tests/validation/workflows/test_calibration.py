@@ -91,7 +91,7 @@ def test_ranks_of_a_hierarchical_count_model_are_the_same_on_two_processes(seed)
         spread = pm.Uniform("spread", 0.2, 1)
         rate = pm.LogNormal("rate", 1, spread, shape=3)
         pm.Poisson("counts", rate, observed=pm.Data("table", np.ones((4, 3), dtype=int)))
-    one, two = (calibrate(model, fits=50, seed=seed, jobs=jobs) for jobs in (1, 2))
+    one, two = (calibrate(model, fits=150, seed=seed, jobs=jobs) for jobs in (1, 2))
     assert (one.verdict, one) == ("pass", two)
 
 
@@ -176,7 +176,7 @@ def in_float32():
     ids=["equal arrays", "ordered", "pymc.dims", "float32"],
 )
 def test_ranks_pass_with_no_crashed_fit(build, seed):
-    result = calibrate(build(), fits=100, seed=seed)
+    result = calibrate(build(), fits=150, seed=seed)
     assert (result.verdict, result.fits.crashed) == ("pass", ())
 
 
