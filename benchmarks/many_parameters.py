@@ -9,7 +9,7 @@ from common import on_all_cores, print_table, rng_for, within_alpha
 
 import closedform as cf
 from closedform.analytic.arrays import Array, to_columns
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.uniforms import to_uniforms
 
@@ -18,7 +18,7 @@ RUNS, FAULTY_RUNS = 200, 30
 
 
 def p_value(columns: dict[str, Array]) -> float:
-    draws = Draws({label: x.ravel() for label, x in columns.items()}, (1000,) * 4)
+    draws = DrawTable({label: x.ravel() for label, x in columns.items()}, (1000,) * 4)
     return Evidence(draws, CASE.posterior).p_value
 
 

@@ -8,7 +8,7 @@ from chains import EXACT, Run
 from scipy import special
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.verdict.evidence import Evidence
 
 
@@ -36,7 +36,7 @@ def _mcse_z(run: Run) -> float:
 
 def closedform(run: Run) -> float:
     """The p-value that decides a verdict, without the diagnostics, figures and causes around it."""
-    return Evidence(Draws.from_chains(run), EXACT).p_value
+    return Evidence(DrawTable.from_chains(run), EXACT).p_value
 
 
 METHODS: dict[str, Callable[[Run], float]] = {

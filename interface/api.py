@@ -16,7 +16,7 @@ from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.core import defaults
-from closedform.validation.core.draws import Kind
+from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.errors import InputError, SamplerError
 from closedform.validation.core.results import Audit, Displayed, Exact, Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
@@ -25,7 +25,6 @@ from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, 
 from closedform.validation.samplers.named import DEFAULT
 from closedform.validation.samplers.target import Target
 from closedform.validation.workflows import check as checking
-from closedform.validation.workflows.check import GivenDraws as Draws
 from closedform.validation.workflows.fitting import Problem
 from closedform.validation.workflows.run import plan_jobs, run_job
 

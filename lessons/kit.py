@@ -19,7 +19,7 @@ from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.inline import parse_value
 from closedform.validation.core.defaults import ALPHA
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError
 from closedform.validation.core.results import Origin, Result
 from closedform.validation.execution.workers import ONE_AT_A_TIME
@@ -73,7 +73,9 @@ def pasted_case(family: str, prior: Mapping[str, float], y: str, **data: float) 
         return f"{error}."
 
 
-def sample(case: Case, sampler: SamplerLike, draws: int, chains: int = 4) -> tuple[Draws, Result]:
+def sample(
+    case: Case, sampler: SamplerLike, draws: int, chains: int = 4
+) -> tuple[DrawTable, Result]:
     """Draws and their verdict. The seed is fixed, so that a class sees the same pictures."""
     problem = Problem(case, case.posterior)
     with ONE_AT_A_TIME:  # each browser tab is a thread
@@ -152,7 +154,7 @@ def running_mean(chain: Array, exact: Distribution, ess: float) -> Plot:
     )
 
 
-def funnel(title: str, draws: Draws, colour: str = SIMULATED) -> Plot:
+def funnel(title: str, draws: DrawTable, colour: str = SIMULATED) -> Plot:
     """The first school's effect against tau, with divergent transitions in purple."""
     x, y = draws.columns["theta[0]"], np.log10(draws.columns["tau"])
     plot = Plot(title, [-15, 35], [-2.2, 1.5], "theta[0]", log_y=True, size=(330, 280))
@@ -162,5 +164,5 @@ def funnel(title: str, draws: Draws, colour: str = SIMULATED) -> Plot:
     return plot.dots(x[diverged], y[diverged], WARNING, size=5, opacity=0.9)
 
 
-def marginal(name: str, draws: Draws, exact: Distribution) -> Plot:
+def marginal(name: str, draws: DrawTable, exact: Distribution) -> Plot:
     return figures.density(marginal_sketch(name, draws, exact))

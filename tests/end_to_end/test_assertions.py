@@ -6,14 +6,14 @@ import pytest
 from scipy import stats
 
 from closedform.testing import assert_draws, assert_kernel, assert_sampler
-from closedform.validation.core.results import Result
+from closedform.validation.core.results import Judgement, Measurements
 from closedform.validation.samplers.gallery import gibbs, metropolis
 from closedform.validation.workflows.sequential import STAGES, sequentially
 
 
 def judged(p_value, threshold):
     verdict = "fail" if p_value < threshold else "pass"
-    return Result(verdict=verdict, p_value=p_value, threshold=threshold)
+    return Judgement(verdict=verdict, p_value=p_value, threshold=threshold), Measurements()
 
 
 def test_the_scheme_spends_alpha_and_no_more(rng):
@@ -23,7 +23,7 @@ def test_the_scheme_spends_alpha_and_no_more(rng):
         runs = (
             sequentially(lambda _, t: judged(rng.random() ** power, t), 0.01) for _ in range(20_000)
         )
-        return sum(result.verdict == "fail" for result in runs)
+        return sum(judgement.verdict == "fail" for judgement, _ in runs)
 
     low, high = stats.binom.interval(1 - 1e-4, 20_000, 0.01)
     assert low <= failures(1) <= high < failures(1.5)
@@ -36,7 +36,8 @@ def test_the_scheme_spends_alpha_and_no_more(rng):
 def test_the_scheme_stops_when_it_should(p_values, verdict):
     left = list(p_values)
     assert (
-        sequentially(lambda _, threshold: judged(left.pop(0), threshold), 1e-6).verdict == verdict
+        sequentially(lambda _, threshold: judged(left.pop(0), threshold), 1e-6)[0].verdict
+        == verdict
     )
     assert left == []
 

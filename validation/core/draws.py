@@ -1,4 +1,4 @@
-"""Draws in the one form that every sampler and reader delivers."""
+"""Draws as a user gives them, and in the one form that every sampler and reader delivers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +36,28 @@ FLAGS = ("diverging", "depth_limited")
 
 @dataclass(frozen=True)
 class Draws:
+    """Draws, with what their arrays cannot say for themselves.
+
+    Parameters
+    ----------
+    values
+        Anything that `check` reads. Arrays are (chain, draw, ...), or (draw, ...) for one chain.
+    kind
+        `"chains"` are independent of each other, and each is in the order it was made. `"walkers"`
+        interact, as an ensemble's do. `"independent"` draws have no order that matters.
+    stats
+        The sampler's statistics, such as `diverging`, laid out like the values.
+    """
+
+    values: Any = field(repr=False)
+    kind: Kind = "chains"
+    stats: Mapping[str, Any] | None = field(default=None, kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class DrawTable:
+    """Draws once they have been read, and matched with a posterior's elements."""
+
     columns: dict[str, Array]
     """One column for each element, such as `mu` or `beta[0]`, with the chains end to end."""
     lengths: tuple[int, ...]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, element_labels
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, listed
 from closedform.validation.core.settings import MOST_NUMBERS
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
@@ -29,7 +29,7 @@ class Rows:
     has_chain_axis: bool
 
 
-def read_mapping(source: Mapping[Any, Any], request: Request) -> Draws:
+def read_mapping(source: Mapping[Any, Any], request: Request) -> DrawTable:
     """Read arrays by name. Each is (chain, draw, ...), one chain, or a list of unequal chains."""
     names = request.names
     arrays = _relevant(source, names)
@@ -54,7 +54,7 @@ def read_mapping(source: Mapping[Any, Any], request: Request) -> Draws:
         )
         raise InputError(f"the parameters differ in their numbers of draws: {listed(counts, 4)}")
 
-    draws = Draws(columns, _first(read).lengths, unread=unread(arrays, read))
+    draws = DrawTable(columns, _first(read).lengths, unread=unread(arrays, read))
     draws = with_statistics(draws, roles.statistics, arrays)
     if any(rows.has_chain_axis for rows in read.values()):
         return draws
@@ -97,7 +97,9 @@ def _along_last_axes(name: str, value: Any, shape: Shape) -> list[Any]:
     return [array[..., *index] for index in np.ndindex(shape)]
 
 
-def with_statistics(draws: Draws, names: Mapping[str, str], arrays: Mapping[str, Any]) -> Draws:
+def with_statistics(
+    draws: DrawTable, names: Mapping[str, str], arrays: Mapping[str, Any]
+) -> DrawTable:
     """Add the statistics in `arrays`, where `names` gives the key for each of ours."""
     stats, notes = dict(draws.stats), list(draws.notes)
     for ours, name in names.items():
@@ -108,7 +110,7 @@ def with_statistics(draws: Draws, names: Mapping[str, str], arrays: Mapping[str,
     return replace(draws, stats=stats, notes=tuple(notes))
 
 
-def one_for_each_draw(value: Any, draws: Draws) -> Array | None:
+def one_for_each_draw(value: Any, draws: DrawTable) -> Array | None:
     """`value` as a column, if it is laid out in the chains of `draws`, or has them end to end."""
     if _count(value) != draws.size:
         return None
@@ -175,7 +177,7 @@ def _floats(name: str, value: Any) -> Array:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
 
 
-def read_array(array: Any, request: Request) -> Draws:
+def read_array(array: Any, request: Request) -> DrawTable:
     """Read a bare array: of the only parameter, or with the parameters along its last axis."""
     names = request.names
     if fields := getattr(getattr(array, "dtype", None), "names", None):
@@ -209,7 +211,7 @@ def named_last_axis(array: Any, request: Request) -> dict[str, Any]:
     return dict(zip(order, _along_last_axes("the array", array, (width,)), strict=True))
 
 
-def read_npz(path: Path, request: Request) -> Draws:
+def read_npz(path: Path, request: Request) -> DrawTable:
     """Read NumPy's archive, loading only the arrays that are needed."""
     try:
         with np.load(path, allow_pickle=False) as arrays:

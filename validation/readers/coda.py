@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.readers.bookkeeping import unread
 from closedform.validation.readers.parts import in_natural_order
@@ -44,7 +44,7 @@ def is_summary(path: Path) -> bool:
     return path.with_name(stem + index).is_file()
 
 
-def read_coda(paths: Sequence[Path], request: Request) -> Draws:
+def read_coda(paths: Sequence[Path], request: Request) -> DrawTable:
     """Read an index and its chains. Given only one or the other, find the rest by JAGS's names."""
     indexes: list[Path] = []
     chains: list[Path] = []
@@ -63,7 +63,7 @@ def read_coda(paths: Sequence[Path], request: Request) -> Draws:
         with naming(path):
             rows = _read_chain(path, lines)
             parts.append(_aligned({label: rows[ranges[name]] for name, label in labels.items()}))
-    return replace(Draws.joined(parts), unread=unread(ranges, labels))
+    return replace(DrawTable.joined(parts), unread=unread(ranges, labels))
 
 
 def _index_beside(chain: Path) -> Path:
@@ -111,16 +111,16 @@ def _read_chain(path: Path, expected: int) -> Array:
     return rows
 
 
-def _aligned(variables: dict[str, Array]) -> Draws:
+def _aligned(variables: dict[str, Array]) -> DrawTable:
     """Variables may have been monitored over different iterations. Keep those they all share."""
     steps = [rows[:, 0] for rows in variables.values()]
     if any(np.any(np.diff(iterations) <= 0) for iterations in steps):
         raise InputError("its iterations do not match the index, so it is from another run")
     if all(np.array_equal(iterations, steps[0]) for iterations in steps):
-        return Draws({k: rows[:, 1].copy() for k, rows in variables.items()}, (len(steps[0]),))
+        return DrawTable({k: rows[:, 1].copy() for k, rows in variables.items()}, (len(steps[0]),))
     shared = reduce(np.intersect1d, steps)
     if len(shared) == 0:
         raise InputError("its variables were never monitored at the same iteration")
     columns = {k: rows[np.isin(rows[:, 0], shared), 1] for k, rows in variables.items()}
     note = "The variables differ in length, so only the iterations that they share were used."
-    return Draws(columns, (len(shared),), notes=(note,))
+    return DrawTable(columns, (len(shared),), notes=(note,))

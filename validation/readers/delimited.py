@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError
 from closedform.validation.readers import stan, tables
 from closedform.validation.readers.names import Names
@@ -12,11 +12,11 @@ from closedform.validation.readers.request import Request
 from closedform.validation.readers.text import TextTable
 
 
-def read_delimited(paths: Sequence[Path], request: Request) -> Draws:
+def read_delimited(paths: Sequence[Path], request: Request) -> DrawTable:
     """Read files that must all be from one model, as their headers and Stan's settings show."""
     models: dict[tuple[str | None, frozenset[str]], Path] = {}
 
-    def read(path: Path, request: Request) -> Draws:
+    def read(path: Path, request: Request) -> DrawTable:
         text = _find_table(path, request.names)
         settings = stan.stan_settings(text)
         headings = frozenset(name.casefold() for name in text.names if name)

@@ -9,13 +9,13 @@ from typing import Any
 import h5py  # type: ignore[import-untyped]
 
 from closedform.analytic.arrays import Array, all_labels
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, listed
 from closedform.validation.readers.arrays import named_last_axis, read_mapping, refuse_past_limit
 from closedform.validation.readers.request import Request
 
 
-def read_emcee(sampler: Any, request: Request) -> Draws:
+def read_emcee(sampler: Any, request: Request) -> DrawTable:
     """Read a sampler or its backend, burn-in included."""
     if sampler.iteration == 0:
         raise InputError("the emcee sampler has not been run")
@@ -31,7 +31,7 @@ def is_emcee_file(path: Path) -> bool:
         raise InputError(f"this netCDF or HDF5 file is truncated or damaged ({error})") from None
 
 
-def read_emcee_file(path: Path, request: Request) -> Draws:
+def read_emcee_file(path: Path, request: Request) -> DrawTable:
     """Read the steps that were completed. An interrupted run leaves zeros after them."""
     with h5py.File(path) as file:
         if len(runs := _runs(file)) > 1:
@@ -56,7 +56,7 @@ def _runs(file: Any) -> list[str]:
     ]
 
 
-def _read_steps(steps: Array, places: Mapping[str, Any] | None, request: Request) -> Draws:
+def _read_steps(steps: Array, places: Mapping[str, Any] | None, request: Request) -> DrawTable:
     """`places` is the sampler's own index for each parameter, if it has one."""
     names, walkers = request.names, steps.swapaxes(0, 1)
     if request.order is not None or names.are_positions:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.readers import arrays, coda, ensembles, frames, labelled, stan
 from closedform.validation.readers.delimited import read_delimited
@@ -26,7 +26,7 @@ class Format:
     """A format of draws."""
 
     recognises: Recognises
-    read: Callable[[Sequence[Path], Request], Draws]
+    read: Callable[[Sequence[Path], Request], DrawTable]
     """Reads all the files of this format that were given."""
     suffixes: tuple[str, ...]
     """Which files to take from a folder."""
@@ -105,7 +105,7 @@ NOT_DRAWS = (
 )
 
 
-def read_files(given: Sequence[Path], request: Request) -> Draws:
+def read_files(given: Sequence[Path], request: Request) -> DrawTable:
     """Read files and folders, in the order given."""
     by_format: dict[Format, list[Path]] = defaultdict(list)
     companions = []

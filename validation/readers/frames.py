@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError
 from closedform.validation.core.settings import check_size
 from closedform.validation.readers.request import Request
@@ -31,13 +31,13 @@ def as_pandas(frame: Any) -> pd.DataFrame:
     return renamed
 
 
-def read_frame(source: Any, request: Request) -> Draws:
+def read_frame(source: Any, request: Request) -> DrawTable:
     """Read a frame in memory."""
     frame = as_pandas(source)
     return read_table(_table(list(frame.columns), len(frame), lambda _: frame), request.names)
 
 
-def read_parquet(path: Path, request: Request) -> Draws:
+def read_parquet(path: Path, request: Request) -> DrawTable:
     """Read only the columns of a Parquet file that are needed."""
     from pyarrow.parquet import ParquetFile
 

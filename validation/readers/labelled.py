@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from closedform.validation.core.draws import Draws, hamiltonian_stats
+from closedform.validation.core.draws import DrawTable, hamiltonian_stats
 from closedform.validation.core.errors import InputError
 from closedform.validation.readers.arrays import (
     needed_among,
@@ -21,7 +21,7 @@ from closedform.validation.readers.names import Names
 from closedform.validation.readers.request import Request
 
 
-def read_netcdf(path: Path, request: Request) -> Draws:
+def read_netcdf(path: Path, request: Request) -> DrawTable:
     """Read a file from ArviZ 0.x or 1.x."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
@@ -32,7 +32,7 @@ def read_netcdf(path: Path, request: Request) -> Draws:
         raise InputError(f"this netCDF file is truncated or damaged ({error})") from None
 
 
-def read_tree(tree: Any, request: Request) -> Draws:
+def read_tree(tree: Any, request: Request) -> DrawTable:
     """Read a tree, a dataset or one variable. Saved warm-up is in other groups, and left out."""
     names = request.names
     posterior, stats = getattr(tree, "posterior", tree), getattr(tree, "sample_stats", None)
@@ -99,7 +99,7 @@ def _by_chain(variable: xr.DataArray) -> Any:
     return np.split(values, np.unique(chain[order], return_index=True)[1][1:])
 
 
-def _without_padding(draws: Draws) -> Draws:
+def _without_padding(draws: DrawTable) -> DrawTable:
     """xarray fills out the shorter chains with NaN in every parameter."""
     if len(set(draws.lengths)) > 1:
         return draws

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, naming
 from closedform.validation.readers import arrays, ensembles, frames, labelled
 from closedform.validation.readers.bookkeeping import Bookkeeping
@@ -19,10 +19,10 @@ class ObjectType:
     """How to recognise a kind of object without importing its library, and how to read it."""
 
     recognises: Callable[[Any], bool]
-    read: Callable[[Any, Request], Draws]
+    read: Callable[[Any, Request], DrawTable]
 
 
-def read_object(source: Any, request: Request) -> Draws:
+def read_object(source: Any, request: Request) -> DrawTable:
     """Read `source` as the first of `OBJECTS` that recognises it."""
     for candidate in OBJECTS:
         if candidate.recognises(source):
@@ -34,7 +34,7 @@ def _has_any(*attributes: str) -> Callable[[Any], bool]:
     return lambda source: any(hasattr(source, attribute) for attribute in attributes)
 
 
-def _read_numpyro(mcmc: Any, request: Request) -> Draws:
+def _read_numpyro(mcmc: Any, request: Request) -> DrawTable:
     if mcmc.last_state is None:
         raise InputError("NumPyro's MCMC has not been run")
     request = replace(request, axes_are_known=True)
@@ -59,7 +59,7 @@ def _is_list_of_rows(source: Any) -> bool:
     return all(isinstance(row, dict) and row.keys() == first.keys() for row in source)
 
 
-def _read_rows(rows: Sequence[dict[Any, Any]], request: Request) -> Draws:
+def _read_rows(rows: Sequence[dict[Any, Any]], request: Request) -> DrawTable:
     return frames.read_frame(pd.DataFrame(rows), request)
 
 
@@ -68,7 +68,7 @@ def _is_list_of_chains(source: Any) -> bool:
     return isinstance(first, Mapping) or frames.is_frame(first)
 
 
-def _read_chains(chains: Sequence[Any], request: Request) -> Draws:
+def _read_chains(chains: Sequence[Any], request: Request) -> DrawTable:
     parts = {}
     for number, chain in enumerate(chains, start=1):
         with naming(place := f"chain {number}"):

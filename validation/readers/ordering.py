@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.draws import Draws, Kind
+from closedform.validation.core.draws import DrawTable, Kind
 from closedform.validation.core.errors import InputError
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_flags
 
@@ -19,7 +19,7 @@ A shuffled column falls at half of its rows, and a count of leapfrog steps at a 
 """
 
 
-def arranged(rows: Draws, roles: Bookkeeping, columns: Mapping[str, Any]) -> Draws:
+def arranged(rows: DrawTable, roles: Bookkeeping, columns: Mapping[str, Any]) -> DrawTable:
     """Drop the warm-up from one run of `rows`, and sort the rest into chains.
 
     Parameters
@@ -98,7 +98,7 @@ def _order_by_iteration(chain: Array, iteration: Array) -> Array | slice | None:
     return order if is_increasing(order) else None
 
 
-def _reordered(rows: Draws, order: Array | slice, chain: Array, kind: Kind) -> Draws:
+def _reordered(rows: DrawTable, order: Array | slice, chain: Array, kind: Kind) -> DrawTable:
     return replace(
         rows,
         columns={name: column[order] for name, column in rows.columns.items()},

@@ -5,27 +5,27 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.core.settings import check_size
 from closedform.validation.readers.request import Request
 
 
-def joined(parts: Mapping[Any, Draws]) -> Draws:
+def joined(parts: Mapping[Any, DrawTable]) -> DrawTable:
     """All the chains of `parts`, whose keys name them in an error."""
     first, *others = parts
     for other in others:
         if missing := parts[first].columns.keys() ^ parts[other].columns.keys():
             raise InputError(f"{other} and {first}: only one of them has {listed(sorted(missing))}")
-    return Draws.joined(list(parts.values()))
+    return DrawTable.joined(list(parts.values()))
 
 
 def each_file(
-    read: Callable[[Path, Request], Draws],
-) -> Callable[[Sequence[Path], Request], Draws]:
+    read: Callable[[Path, Request], DrawTable],
+) -> Callable[[Sequence[Path], Request], DrawTable]:
     """Make a reader of several files from a reader of one."""
 
-    def read_all(paths: Sequence[Path], request: Request) -> Draws:
+    def read_all(paths: Sequence[Path], request: Request) -> DrawTable:
         parts, size = {}, 0
         for path in paths:
             with naming(path):

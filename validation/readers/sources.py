@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from closedform.analytic.family import Posterior
-from closedform.validation.core.draws import STATISTICS, Draws, Kind
+from closedform.validation.core.draws import STATISTICS, DrawTable, Kind
 from closedform.validation.core.errors import InputError, listed, naming, unknown
 from closedform.validation.core.settings import check_count, check_size
 from closedform.validation.readers import frames
@@ -30,7 +30,7 @@ def read_draws(
     *,
     kind: Kind | None = None,
     stats: Mapping[str, Any] | None = None,
-) -> Draws:
+) -> DrawTable:
     """Read the draws of a posterior's parameters.
 
     Parameters
@@ -51,7 +51,7 @@ def read_draws(
 
     Returns
     -------
-    Draws
+    DrawTable
         A column for each element that was found, which may not be all of them.
     """
     check_count("burn", burn, 0)
@@ -94,14 +94,14 @@ def _with_columns(source: Any, statistics: dict[str, Any]) -> tuple[Any, dict[st
     """Move statistics with a value for each row into the frame, to be sorted with its rows."""
     frame, others = frames.as_pandas(source), {}
     for ours, value in statistics.items():
-        if (column := one_for_each_draw(value, Draws({}, (len(frame),)))) is None:
+        if (column := one_for_each_draw(value, DrawTable({}, (len(frame),)))) is None:
             others[ours] = value
         else:
             frame[f"{ours}__"] = column
     return frame, others
 
 
-def _with_statistics(draws: Draws, statistics: Mapping[str, Any]) -> Draws:
+def _with_statistics(draws: DrawTable, statistics: Mapping[str, Any]) -> DrawTable:
     stats = dict(draws.stats)
     for ours, value in statistics.items():
         if (column := one_for_each_draw(value, draws)) is None:
@@ -113,7 +113,7 @@ def _with_statistics(draws: Draws, statistics: Mapping[str, Any]) -> Draws:
     return replace(draws, stats=stats)
 
 
-def _burnt(draws: Draws, burn: int) -> Draws:
+def _burnt(draws: DrawTable, burn: int) -> DrawTable:
     if not burn:
         return draws
     if burn >= min(draws.lengths):

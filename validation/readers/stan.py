@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from math import ceil
 from pathlib import Path
 
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.tables import Table, read_table
@@ -31,7 +31,7 @@ def is_diagnostic_file(path: Path) -> bool:
     return header.startswith("lp__,") and bool(first) and variables == expected
 
 
-def read_stan(table: TextTable, settings: dict[str, str], names: Names) -> Draws:
+def read_stan(table: TextTable, settings: dict[str, str], names: Names) -> DrawTable:
     """Read one chain without its warm-up, and refuse it if it is shorter than its settings say."""
     method = settings.get("method", "sample")
     if method == "optimize":

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from closedform.validation.core.draws import FLAGS, Draws
+from closedform.validation.core.draws import FLAGS, DrawTable
 from closedform.validation.core.errors import InputError, listed
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
 from closedform.validation.readers.columns import read_columns
@@ -51,7 +51,7 @@ def long_columns(header: Sequence[str]) -> tuple[str, str] | None:
     return (parameter, value) if parameter and value else None
 
 
-def read_table(table: Table, names: Names, first_index: int | None = None) -> Draws:
+def read_table(table: Table, names: Names, first_index: int | None = None) -> DrawTable:
     """Read a table in any of the three layouts, where indices start at `first_index`."""
     if not any(map(names.wants, table.header)):
         if any(map(OF_ONE_CHAIN.fullmatch, table.header)):
@@ -65,7 +65,7 @@ def read_table(table: Table, names: Names, first_index: int | None = None) -> Dr
     as_stored = [name for name in roles.everything if name not in measured]
     values = table.read([*labels, *measured], as_stored)
     roles.refuse_weights(values)
-    rows = Draws(
+    rows = DrawTable(
         {label: values[name] for name, label in labels.items()},
         (len(values[next(iter(labels))]),),
         {ours: as_statistic(ours, name, values[name]) for ours, name in roles.statistics.items()},

@@ -7,7 +7,7 @@ import numpy as np
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.forms import Form
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Cause
 from closedform.validation.statistics import integrity
 from closedform.validation.statistics.layout import Layout
@@ -20,14 +20,14 @@ FORMS_TOLERANCE = 2e-3
 LEAST_OVERFLOWING_MASS = 1e-10  # With less, a million right draws overflow once in 10,000 runs.
 
 
-def not_finite(draws: Draws) -> Cause | None:
+def not_finite(draws: DrawTable) -> Cause | None:
     for label, column in draws.columns.items():
         if len(rows := np.flatnonzero(~np.isfinite(column))):
             return Cause("not-finite", f"{label} is {column[rows[0]]} {_places(draws, rows)}.")
     return None
 
 
-def overflowed(draws: Draws, marginals: Mapping[str, Distribution]) -> Cause | None:
+def overflowed(draws: DrawTable, marginals: Mapping[str, Distribution]) -> Cause | None:
     """Infinite draws that are no fault, since the posterior reaches past what they can store."""
     found = None
     for label, column in draws.columns.items():
@@ -46,7 +46,7 @@ def overflowed(draws: Draws, marginals: Mapping[str, Distribution]) -> Cause | N
     return found
 
 
-def outside_support(draws: Draws, uniforms: Uniforms) -> Cause | None:
+def outside_support(draws: DrawTable, uniforms: Uniforms) -> Cause | None:
     for series, column in uniforms.series.items():
         if len(rows := np.flatnonzero(np.isnan(column))):
             if series.given:
@@ -58,7 +58,7 @@ def outside_support(draws: Draws, uniforms: Uniforms) -> Cause | None:
     return None
 
 
-def frozen(draws: Draws, in_whole: bool) -> Cause | None:
+def frozen(draws: DrawTable, in_whole: bool) -> Cause | None:
     """A chain that never moves or, without `in_whole`, one that stays put for long."""
     layout = Layout(draws.lengths)
     for label, column in draws.columns.items():
@@ -76,7 +76,7 @@ def frozen(draws: Draws, in_whole: bool) -> Cause | None:
     return None
 
 
-def copied(draws: Draws, storages: Mapping[str, Storage]) -> Cause | None:
+def copied(draws: DrawTable, storages: Mapping[str, Storage]) -> Cause | None:
     label, column = next(iter(draws.columns.items()))
     if rows := integrity.find_copy(column, Layout(draws.lengths), storages[label]):
         original, copy = map(draws.place, rows)
@@ -89,7 +89,7 @@ def copied(draws: Draws, storages: Mapping[str, Storage]) -> Cause | None:
     return Cause("copied-chains", f"{text} Give each chain its own seed, and pass each file once.")
 
 
-def shuffled(draws: Draws, storages: Mapping[str, Storage]) -> Cause | None:
+def shuffled(draws: DrawTable, storages: Mapping[str, Storage]) -> Cause | None:
     """Draws that were shuffled, either all together or within each chain."""
     labels = list(draws.columns)
     ends = dict.fromkeys([labels[0], labels[-1]])
@@ -105,7 +105,7 @@ def shuffled(draws: Draws, storages: Mapping[str, Storage]) -> Cause | None:
 
 
 def disagreeing_forms(
-    draws: Draws, storages: Mapping[str, Storage], forms: Sequence[Form]
+    draws: DrawTable, storages: Mapping[str, Storage], forms: Sequence[Form]
 ) -> Cause | None:
     """Two columns that should state one parameter, and do not."""
 
@@ -130,6 +130,6 @@ def disagreeing_forms(
     return None
 
 
-def _places(draws: Draws, rows: Array) -> str:
+def _places(draws: DrawTable, rows: Array) -> str:
     others = f" and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
     return f"at {draws.place(rows[0])}{others}"

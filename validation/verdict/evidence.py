@@ -8,7 +8,7 @@ import numpy as np
 
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.family import Posterior
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Cause, Parameter
 from closedform.validation.statistics.estimates import estimate
 from closedform.validation.statistics.layout import Dependence, Layout
@@ -42,7 +42,7 @@ class Evidence:
 
     def __init__(
         self,
-        draws: Draws,
+        draws: DrawTable,
         posterior: Posterior,
         only: Sequence[str] | None = None,
         dependence: Dependence = Dependence.CHAINS,
@@ -53,7 +53,7 @@ class Evidence:
         self.given = replace(draws, columns={k: draws.columns[k] for k in self.coverage.columns})
         """The draws in the order that they came in, and in every form."""
 
-    def with_draws(self, draws: Draws) -> "Evidence":
+    def with_draws(self, draws: DrawTable) -> "Evidence":
         """The same check of other draws."""
         return Evidence(draws, self.posterior, self.only, self.dependence)
 
@@ -64,7 +64,7 @@ class Evidence:
         return find_order(list(self.given.columns.values()))
 
     @cached_property
-    def draws(self) -> Draws:
+    def draws(self) -> DrawTable:
         """The view's columns, with any chains that were interleaved set apart."""
         columns = {label: self.given.columns[label] for label in all_labels(self.view.shapes)}
         draws = replace(self.given, columns=columns)

@@ -6,7 +6,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Distribution
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Estimate, Parameter, Trajectories
 from closedform.validation.statistics.diagnostics import (
     FEWEST_DRAWS,
@@ -19,7 +19,7 @@ QUANTILES = {"5%": 0.05, "median": 0.5, "95%": 0.95}
 LEVELS = np.array(list(QUANTILES.values()))
 
 
-def describe(draws: Draws, label: str, marginal: Distribution | None) -> Parameter:
+def describe(draws: DrawTable, label: str, marginal: Distribution | None) -> Parameter:
     column = draws.columns[label]
     lower, median, upper = quantiles = np.quantile(column, LEVELS)
     # ArviZ has absolute tolerances, which go wrong at a scale such as 1e-9.
@@ -47,7 +47,7 @@ def _quantiles(simulated: Array, marginal: Distribution, found: Diagnostics) -> 
     return map(Estimate, QUANTILES, exact.tolist(), simulated.tolist(), errors.tolist())
 
 
-def trajectories(draws: Draws) -> Trajectories:
+def trajectories(draws: DrawTable) -> Trajectories:
     stats = draws.stats
     with np.errstate(all="ignore"):
         bfmi = lowest_bfmi(draws.rectangle(stats["energy"])) if "energy" in stats else np.nan

@@ -8,7 +8,7 @@ import numpy as np
 from closedform.analytic.family import Posterior
 from closedform.analytic.forms import forms_of
 from closedform.analytic.slips import slips_of
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import listed
 from closedform.validation.core.labels import Series
 from closedform.validation.core.references import Independent, Marginals, restated
@@ -41,7 +41,7 @@ class Rival:
     condition: str
     """Completes "The draws fit the posterior that results if ..."."""
     posterior: Posterior
-    draws: Draws
+    draws: DrawTable
 
 
 def best_fitting(evidence: Evidence, threshold: float) -> Cause | None:

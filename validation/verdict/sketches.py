@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from closedform.analytic.arrays import Array, all_labels, from_columns
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.family import Family
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Pair, Series
 from closedform.validation.core.results import EcdfSketch, JointSketch, MarginalSketch, Sketch
 from closedform.validation.statistics.ecdf import LEVELS
@@ -56,7 +56,10 @@ def ecdf_sketches(battery: Battery, threshold: float, most: int = SHOWN) -> tupl
 
 
 def marginal_sketch(
-    label: str, draws: Draws, marginal: Distribution, unreached: tuple[float, float] | None = None
+    label: str,
+    draws: DrawTable,
+    marginal: Distribution,
+    unreached: tuple[float, float] | None = None,
 ) -> MarginalSketch:
     column = draws.columns[label]
     low, lower, upper, high = marginal.ppf(np.array([0.001, 0.25, 0.75, 0.999]))

@@ -1,37 +1,16 @@
 """Judges draws that were made elsewhere."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from closedform.analytic.family import Posterior
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.formulas import checked_formula
-from closedform.validation.core.draws import Kind
+from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.results import Origin, Result
 from closedform.validation.core.settings import check_alpha
 from closedform.validation.verdict.evidence import Evidence
-
-
-@dataclass(frozen=True)
-class GivenDraws:
-    """Draws, with what their arrays cannot say for themselves.
-
-    Parameters
-    ----------
-    values
-        Anything that `check` reads. Arrays are (chain, draw, ...), or (draw, ...) for one chain.
-    kind
-        `"chains"` are independent of each other, and each is in the order it was made. `"walkers"`
-        interact, as an ensemble's do. `"independent"` draws have no order that matters.
-    stats
-        The sampler's statistics, such as `diverging`, laid out like the values.
-    """
-
-    values: Any = field(repr=False)
-    kind: Kind = "chains"
-    stats: Mapping[str, Any] | None = field(default=None, kw_only=True, repr=False)
 
 
 def check(
@@ -53,7 +32,7 @@ def check(
 
     check_alpha(alpha)
     stats = None
-    if isinstance(source, GivenDraws):
+    if isinstance(source, Draws):
         source, kind, stats = source.values, kind or source.kind, source.stats
     case = subject if isinstance(subject, Case) else None
     posterior = subject.posterior if isinstance(subject, Case) else checked_formula(subject)

@@ -13,7 +13,7 @@ import numpy as np
 from closedform.analytic.arrays import to_columns
 from closedform.analytic.family import Family
 from closedform.validation.cases.case import Case
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import SamplerError
 from closedform.validation.core.results import Audit
 from closedform.validation.samplers.chains import Chains, chain_by_chain
@@ -56,16 +56,16 @@ class Problem:
 
     def draw(
         self, sampler: SamplerLike, draws: int, chains: int, rng: np.random.Generator
-    ) -> tuple[Draws, float]:
+    ) -> tuple[DrawTable, float]:
         """The draws, and the seconds that they took."""
         target = None if sampler == EXACT else self.target
         began = time.perf_counter()
         if target is None:
             columns = to_columns(self.posterior.sample(chains * draws, rng))
-            return Draws(columns, (draws,) * chains), time.perf_counter() - began
+            return DrawTable(columns, (draws,) * chains), time.perf_counter() - began
         run = run_sampler(sampler, target, draws, chains, rng)
         seconds = time.perf_counter() - began - run.compile_seconds
-        return Draws.from_chains(target.constrain(run.points), run.stats), seconds
+        return DrawTable.from_chains(target.constrain(run.points), run.stats), seconds
 
 
 def run_sampler(

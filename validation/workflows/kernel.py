@@ -7,7 +7,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, to_columns
 from closedform.validation.cases.case import Case
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import listed, unknown
 from closedform.validation.core.labels import elements_of
 from closedform.validation.core.results import Cause, Judgement, Measurements, Origin, Result
@@ -56,7 +56,7 @@ def judge_kernel(
                 for _ in range(steps):
                     moved = kernel(target, point.copy(), rng)
                     point[:] = checked_shape(moved, point.shape, "the kernel")
-        after = Draws(to_columns(target.constrain(points)), (size,))
+        after = DrawTable(to_columns(target.constrain(points)), (size,))
         correlations = {k: _rank_correlation(before[k], after.columns[k]) for k in moving}
         evidence = Evidence(after, posterior, dependence=Dependence.NONE)
         return _judge_ends(evidence, correlations, threshold), _measure(evidence)

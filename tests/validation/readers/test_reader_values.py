@@ -16,7 +16,7 @@ from test_readers import as_frame, saved
 
 import closedform as cf
 from closedform.validation.cases.formulas import checked_formula
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.readers import json_draws
 from closedform.validation.readers.sources import read_draws
 
@@ -104,7 +104,9 @@ def test_values_divergences_and_unread_names(form, values, rng, tmp_path):
     if "long" in form:
         others["numerical_error"] = 1.0 * diverged
     draws = read_draws(FORMS[form](values | others, tmp_path / "draws"), CAVENDISH)
-    assert_holds(Draws({k: draws.columns[k] for k in sorted(draws.columns)}, draws.lengths), values)
+    assert_holds(
+        DrawTable({k: draws.columns[k] for k in sorted(draws.columns)}, draws.lengths), values
+    )
     assert draws.stats["diverging"].tolist() == diverged.ravel().tolist()
     assert (draws.kind, draws.unread) == ("chains", ("sigma.sq",))
 
@@ -275,5 +277,5 @@ def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
 
 
 def test_a_rectangle_keeps_the_most_draws():
-    draws = Draws({}, (1, 4, 3, 5))
+    draws = DrawTable({}, (1, 4, 3, 5))
     assert draws.rectangle(np.arange(13)).tolist() == [[2, 3, 4], [5, 6, 7], [10, 11, 12]]

@@ -72,7 +72,7 @@ def test_tau_can_come_in_another_form_and_under_another_name(right, cavendish, n
 
 
 def test_some_parameters_alone_are_checked_with_a_note(right, cavendish):
-    result = cf.check({"mu": right["mu"]}, cavendish)
+    result = cf.check({"mu": right["mu"]}, cavendish, only=["mu"])
     assert result.verdict == "pass"
     assert "not tau" in result.notes[0]
 

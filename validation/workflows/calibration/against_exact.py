@@ -11,7 +11,7 @@ from closedform.analytic.family import Family
 from closedform.validation.cases.case import Case, check_float64_holds
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import case_file_text
-from closedform.validation.core.draws import Draws
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Series
 from closedform.validation.core.results import Audit, Fit, Origin
 from closedform.validation.core.settings import check_size
@@ -104,7 +104,7 @@ class CaseStudy(Study):
             return Outcome(index, "stuck", f"{slowest} hardly moved.", uniforms)
         return Outcome(index, "fine", "", uniforms)
 
-    def _is_warming_up(self, draws: Draws, uniforms: Array) -> bool:
+    def _is_warming_up(self, draws: DrawTable, uniforms: Array) -> bool:
         by_series = dict(zip(self._series, uniforms, strict=True))
         return bool(warm_up_length(by_series, draws.columns, Layout(draws.lengths), FAR_OUT))
 
