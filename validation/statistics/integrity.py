@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -118,23 +119,25 @@ def find_lockstep(chains: Array) -> tuple[int, int] | None:
 def is_shuffled(columns: Sequence[Array], storages: Sequence[Storage]) -> bool:
     """A chain repeats its last draw, but never one from long ago, as shuffled draws do.
 
-    Rounding makes draws meet by chance, as often as it leaves them one step apart.
+    Rounding makes draws meet by chance, about as often as it leaves them one step apart. That step
+    may be in any direction, since one column can follow from another, as two shares of a whole do.
     """
     third = len(columns[0]) // 3
     if third == 0:
         return False
     probes = slice(-third, None, third // PROBES + 1)
 
-    def hashes(rows: slice, nudge: int = 0) -> Array:
+    def hashes(rows: slice, nudges: Sequence[int]) -> Array:
         total = np.zeros(len(columns[0][rows]), dtype=np.uint64)
-        for column, storage in zip(columns, storages, strict=True):
+        for column, storage, nudge in zip(columns, storages, nudges, strict=True):
             step = storage.step(np.abs(column[rows]))
             total = _hashed(total + _hashed(np.round(column[rows] / step) + nudge) + _hashed(step))
         return total
 
-    early, late = hashes(slice(third)), np.unique(hashes(probes))
+    still, *directions = product((0, 1, -1), repeat=len(columns))
+    early, late = hashes(slice(third), still), np.unique(hashes(probes, still))
     recurring = np.count_nonzero(np.isin(late, early))
     if recurring <= max(MOST_RECURRING_SHARE * len(late), FEWEST_RECURRING):
         return False
-    by_chance = np.count_nonzero(np.isin(np.unique(hashes(probes, nudge=1)), early))
-    return bool(recurring > 2 * by_chance + FEWEST_RECURRING)
+    neighbours = np.concatenate([np.unique(hashes(probes, nudges)) for nudges in directions])
+    return bool(recurring > np.count_nonzero(np.isin(neighbours, early)) + FEWEST_RECURRING)

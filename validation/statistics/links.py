@@ -11,6 +11,8 @@ from closedform.analytic.arrays import Array
 
 @dataclass(frozen=True)
 class Link:
+    """An increasing map, and its inverse."""
+
     name: str
     forward: Callable[[Array], Array]
     inverse: Callable[[Array], Array]
@@ -24,5 +26,5 @@ def link_for(low: float, high: float) -> Link | None:
     if np.isfinite(low):
         return Link("log", lambda x: np.log(x - low), lambda y: low + np.exp(y))
     if np.isfinite(high):
-        return Link("log", lambda x: np.log(high - x), lambda y: high - np.exp(y))
+        return Link("log", lambda x: -np.log(high - x), lambda y: high - np.exp(-y))
     return None

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import fft
-from scipy.special import fdtri
+from scipy.special import fdtrc
 
 from closedform.analytic.arrays import Array
 
@@ -30,7 +30,7 @@ class Variance:
 
     def unless_exceeded_by(self, other: "Variance", level: float) -> "Variance":
         """These estimates, but the other's where an F test at this level finds that larger."""
-        is_larger = other.value > self.value * fdtri(other.df, self.df, 1 - level)
+        is_larger = fdtrc(other.df, self.df, other.value / np.maximum(self.value, 1e-300)) < level
         return Variance(
             np.where(is_larger, other.value, self.value), np.where(is_larger, other.df, self.df)
         )

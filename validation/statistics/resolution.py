@@ -4,7 +4,10 @@ Each kind of error is applied to the exact distribution at many sizes, to find t
 moves its location or its spread far enough. A resolution is the worst of all kinds and ways.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from math import expm1, inf, log
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -12,9 +15,8 @@ from scipy.special import ndtr, stdtrit
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Distribution, Normal
 from closedform.validation.statistics import features
-from closedform.validation.statistics.averages import Average
 from closedform.validation.statistics.estimates import SeriesEstimates
-from closedform.validation.statistics.features import Feature
+from closedform.validation.statistics.features import LOCATION, SPREAD, Feature
 from closedform.validation.statistics.links import Link, link_for
 
 POWER = 0.9
@@ -23,6 +25,8 @@ POWER = 0.9
 SCORES = np.linspace(-6, 6, 121)
 WEIGHTS = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 SIZES = np.geomspace(1e-5, 30, 24)
+SIGNED_SIZES = np.array([SIZES, -SIZES])
+BEYOND_EXP = 750  # Past this, exp gives zero or infinity in float64.
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,36 @@ class Resolution:
 
 
 @dataclass(frozen=True)
+class _Effects:
+    """What some errors do to the features that are tested. Arrays are (way, size)."""
+
+    means: Mapping[Feature, Array]
+    variances: Mapping[Feature, Array]
+
+    @classmethod
+    def of(cls, exact: Array, moved: Array) -> Self:
+        """`exact` is a parameter at each of SCORES, and `moved` is (way, size, score)."""
+        bounded = features.clipped(np.interp(moved, exact, SCORES))
+        means, variances = {}, {}
+        for feature, values in [(LOCATION, bounded), (SPREAD, features.squared(bounded))]:
+            mean = values @ WEIGHTS
+            means[feature] = mean - _GRID_MEANS[feature]
+            variances[feature] = np.maximum(values**2 @ WEIGHTS - mean**2, 0)
+        return cls(means, variances)
+
+    @classmethod
+    def of_shifts_and_stretches(cls, deviations: Array) -> Self:
+        """The four ways are higher, lower, wider and narrower. `deviations` are in sds."""
+        sizes = SIGNED_SIZES[..., None]
+        return cls.of(deviations, np.concatenate([deviations + sizes, deviations * np.exp(sizes)]))
+
+
+_GRID_MEANS = {LOCATION: 0.0, SPREAD: float(features.squared(features.clipped(SCORES)) @ WEIGHTS)}
+"""What the grid gives for right draws, which is not quite zero."""
+_ON_SCORES = _Effects.of_shifts_and_stretches(SCORES)
+
+
+@dataclass(frozen=True)
 class Sensitivity:
     """The tests of one series' location and spread, at the levels where they reject."""
 
@@ -54,7 +88,7 @@ class Sensitivity:
 
     def in_scores(self) -> Resolution:
         """For a shift and a stretch of the normal scores, which any distribution can suffer."""
-        return self._on_own_scale(SCORES, mean=0.0, sd=1.0)
+        return self._to_shifts_and_stretches(_ON_SCORES)
 
     def in_sds(self, marginal: Distribution) -> Resolution | None:
         """For errors of the parameter itself, or None where `in_scores` says all there is."""
@@ -62,17 +96,15 @@ class Sensitivity:
             return None
         with np.errstate(all="ignore"):
             values = marginal.ppf(ndtr(SCORES))
-            own = self._on_own_scale(values, marginal.mean(), sd)
+            effects = _Effects.of_shifts_and_stretches((values - marginal.mean()) / sd)
+            own = self._to_shifts_and_stretches(effects)
             if link := link_for(*marginal.support()):
                 return Resolution.worst(own, self._on_link_scale(values, link))
         return own
 
-    def _on_own_scale(self, values: Array, mean: float, sd: float) -> Resolution:
-        deviations, sizes = (values - mean) / sd, SIZES[:, None]
-        shifts = [self._smallest(deviations, deviations + sign * sizes) for sign in (1, -1)]
-        wider = self._smallest(deviations, deviations * np.exp(sizes))
-        narrower = self._smallest(deviations, deviations * np.exp(-sizes))
-        return Resolution(max(shifts), float(max(np.expm1(wider), -np.expm1(-narrower))))
+    def _to_shifts_and_stretches(self, effects: _Effects) -> Resolution:
+        higher, lower, wider, narrower = self._smallest(effects)
+        return Resolution(max(higher, lower), max(expm1(wider), -expm1(-narrower)))
 
     def _on_link_scale(self, values: Array, link: Link) -> Resolution:
         """For a wrong rate, or wrong odds.
@@ -80,50 +112,41 @@ class Sensitivity:
         These keep a parameter in its support, and can move its mean and sd a long way while they
         hardly move the draws that are piled at a boundary.
         """
-        linked = np.nan_to_num(link.forward(values), posinf=750, neginf=-750)
+        linked = np.nan_to_num(link.forward(values), posinf=BEYOND_EXP, neginf=-BEYOND_EXP)
+        up, down = self._smallest(_Effects.of(linked, linked + SIGNED_SIZES[..., None]))
+        if inf in (up, down):
+            return Resolution(inf, inf)
         mean, sd = _moments(values)
-        each = []
-        for sign in (1, -1):
-            size = self._smallest(linked, linked + sign * SIZES[:, None])
-            if size == np.inf:
-                return Resolution(np.inf, np.inf)
-            moved_mean, moved_sd = _moments(link.inverse(linked + sign * size))
-            each.append(Resolution(abs(moved_mean - mean) / sd, abs(moved_sd / sd - 1)))
-        return Resolution.worst(*each)
-
-    def _smallest(self, exact: Array, moved: Array) -> float:
-        """The size at which either test has POWER. `moved` has a row for each of SIZES."""
-        bounded = features.clipped(np.interp(moved, exact, SCORES))
-        progress = np.maximum(
-            self._progress(features.LOCATION, bounded, self.location_level),
-            self._progress(features.SPREAD, features.squared(bounded), self.spread_level),
+        moved = (_moments(link.inverse(linked + size)) for size in (up, -down))
+        return Resolution.worst(
+            *(Resolution(abs(m - mean) / sd, abs(s / sd - 1)) for m, s in moved)
         )
-        if not (is_caught := progress >= 1).any():
-            return np.inf
-        first = int(is_caught.argmax())
-        if first == 0:
-            return float(SIZES[0])
-        bracket = slice(first - 1, first + 1)
-        logs = np.log(np.maximum(progress[bracket], 1e-9)), np.log(SIZES[bracket])
-        return float(np.exp(np.interp(0, *logs)))
 
-    def _progress(self, feature: Feature, values: Array, level: float) -> Array:
-        """Each row's mean, over the mean that the test of this feature needs."""
-        average: Average = self.series.averages[feature]
-        means = values @ WEIGHTS
-        variances = np.maximum(values**2 @ WEIGHTS - means**2, 0)
+    def _smallest(self, effects: _Effects) -> list[float]:
+        """For each way, the size at which either test has POWER."""
+        progress = np.maximum(
+            self._progress(LOCATION, effects, self.location_level),
+            self._progress(SPREAD, effects, self.spread_level),
+        )
+        return list(map(_size_at_one, progress.tolist()))
+
+    def _progress(self, feature: Feature, effects: _Effects, level: float) -> Array:
+        """The feature's mean under each error, over the mean that its test needs."""
+        average, variances = self.series.averages[feature], effects.variances[feature]
         sds = np.sqrt(np.maximum(variances, average.variance))
         critical = -stdtrit(average.df, level / 2) * sds
         noise = stdtrit(average.df, POWER) * np.sqrt(self.slowing * variances)
         needed = (critical + noise) / np.sqrt(average.ess)
-        return np.asarray(np.abs(means - _GRID_MEANS[feature]) / needed)
+        return np.asarray(np.abs(effects.means[feature]) / needed)
 
 
-_GRID_MEANS = {
-    features.LOCATION: 0.0,
-    features.SPREAD: float(features.squared(features.clipped(SCORES)) @ WEIGHTS),
-}
-"""What the grid gives for right draws, which is not quite zero."""
+def _size_at_one(progress: list[float]) -> float:
+    """The size at which the progress first reaches 1, as a power law between two of SIZES."""
+    first = next((i for i, value in enumerate(progress) if value >= 1), None)
+    if not first:
+        return inf if first is None else float(SIZES[0])
+    before, after = log(max(progress[first - 1], 1e-9)), log(progress[first])
+    return float(SIZES[first - 1] * (SIZES[1] / SIZES[0]) ** (before / (before - after)))
 
 
 def _moments(values: Array) -> tuple[float, float]:

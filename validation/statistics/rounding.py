@@ -39,12 +39,22 @@ class Storage:
 
         At a power of ten, or of two, the step towards zero is the shorter one.
         """
+        values = self._as_held(values)
         sizes = np.abs(values)
         outward = self.step(sizes) / 2
         inward = self.step(np.abs(sizes - outward)) / 2
         below, above = np.where(values < 0, outward, inward), np.where(values < 0, inward, outward)
         least = np.minimum(values - below, np.nextafter(values, -np.inf))
         return least, np.maximum(values + above, np.nextafter(values, np.inf))
+
+    def _as_held(self, values: Array) -> Array:
+        """Printing moves a float32 a little. Where the digits tell which it was, move it back."""
+        if not self.is_float32:
+            return values
+        with np.errstate(all="ignore"):
+            singles = values.astype(np.float32)
+            is_told = np.spacing(np.abs(singles)) >= self.step(np.abs(values))
+        return np.where(is_told, singles, values)
 
 
 def find_storage(column: Array) -> Storage:

@@ -195,6 +195,17 @@ class TestRightDrawsDoNotFail:
         case = cf.Case("normal-wishart", prior, {"y": [[0.3], [1.2]]})
         assert outcome(case.posterior.sample(2000, rng), case)[0] == "pass"
 
+    def test_float32_that_was_printed(self, rng):
+        """Here a float32 moves in steps of 16, and its eight digits in steps of 10."""
+        x = rng.normal(1.4957e8, 68, (2, 9000)).astype(np.float32).astype(str).astype(float)
+        assert outcome({"x": x}, {"x": stats.norm(1.4957e8, 68)})[0] == "pass"
+        assert outcome({"x": x}, {"x": stats.norm(1.4957e8 + 10, 68)})[0] == "fail"
+
+    def test_rounded_shares_that_follow_from_each_other_were_not_shuffled(self, rng):
+        case = cf.Case("dirichlet-multinomial", {"alpha0": 1}, {"counts": [25, 17]})
+        p = digits(rng.dirichlet([26, 18], (1, 14_000)), 5)
+        assert outcome({"p": p}, case) == ("pass", None)
+
     def test_many_very_short_chains(self, rng):
         assert outcome(autoregressive_scores(rng, (1000, 9), 0.6), kind="chains")[0] == "pass"
 
