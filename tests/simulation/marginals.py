@@ -99,7 +99,8 @@ def _low_logits(a, b, scores):
     logits = np.empty_like(scores)
     logits[scores < 0], logits[scores >= 0] = special.logit(lower), special.logit(upper)
     power_law = (special.log_ndtr(scores) + np.log(a) + special.betaln(a, b)) / a
-    return np.where(power_law < LOG_TINY, power_law, logits)
+    # SciPy gives NaN for some quantiles below 1e-15, where the power law has ten digits.
+    return np.where((power_law < LOG_TINY) | np.isnan(logits), power_law, logits)
 
 
 @dataclass
