@@ -72,7 +72,7 @@ class RankStudy(Study):
         table = np.array([*columns, [target.log_likelihood(point) for point in points]])
         if np.isnan(table).any():
             return Outcome(index, "crashed", "The draws, or the values behind the data, have NaN.")
-        uniforms, kept = _ranks(table[:, :1], table[:, 1:], rng)
+        uniforms, kept = ranks_among(table[:, :1], table[:, 1:], rng)
         if np.any(np.ptp(chain, axis=0) == 0) or np.median(kept) < 3:
             return Outcome(index, "stuck", "It had fewer than three independent draws.", uniforms)
         return Outcome(index, "fine", "", uniforms)
@@ -98,7 +98,7 @@ class RankStudy(Study):
         return tuple(plain[:MOST_FINDINGS]) or (otherwise,)
 
 
-def _ranks(truth: Array, chains: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def ranks_among(truth: Array, chains: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Each truth's rank as a uniform, and how many draws it was ranked among.
 
     Correlated draws push ranks to the ends, so each row is thinned until they are not. A random
