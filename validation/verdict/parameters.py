@@ -9,12 +9,14 @@ from closedform.analytic.distributions import Distribution
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Estimate, Parameter, Trajectories
 from closedform.validation.statistics.diagnostics import (
-    FEWEST_DRAWS,
     Diagnostics,
     diagnose,
     lowest_bfmi,
 )
 
+# ArviZ sees too few lags in the halves of shorter chains, and gives an ESS that is far too high.
+# Such chains are laid end to end.
+SHORTEST_CHAIN = 24
 QUANTILES = {"5%": 0.05, "median": 0.5, "95%": 0.95}
 LEVELS = np.array(list(QUANTILES.values()))
 
@@ -26,7 +28,7 @@ def describe(draws: DrawTable, label: str, marginal: Distribution | None) -> Par
     unit = float(upper - lower) or 1.0
     standard = (column - median) / unit
     chains = draws.rectangle(standard)
-    found = diagnose(chains if chains.shape[1] >= FEWEST_DRAWS else standard[None])
+    found = diagnose(chains if chains.shape[1] >= SHORTEST_CHAIN else standard[None])
 
     estimates = []
     if marginal is not None and np.isfinite(exact_sd := float(marginal.std())):

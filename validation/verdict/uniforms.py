@@ -191,8 +191,10 @@ def _unblurred(stored: Array, moved: Array, suspects: Array, reread: Array) -> A
         other_scores = np.nan_to_num(normal_scores(reread), nan=0.0)
         widest = np.abs(other_scores - scores[suspects]).max(axis=0) / WIDENING
         blur[suspects] = np.fmax(blur[suspects], widest)
-        # An extreme draw counts only as far as its mildest reading does.
-        mildest = np.nan_to_num(np.minimum(reread, 1 - reread), nan=0.5).max(axis=0)
+        # An extreme draw counts only as far as its mildest reading does. Readings on both sides
+        # have the middle between them.
+        levels = np.nan_to_num(reread, nan=0.5)
+        mildest = np.minimum(levels.max(axis=0), 1 - levels.min(axis=0))
         floor = np.minimum(mildest, 1 / size)
         uniforms[suspects] = np.clip(uniforms[suspects], floor, 1 - floor)
 
