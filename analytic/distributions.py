@@ -4,13 +4,14 @@ They answer to the same method names as SciPy's frozen distributions, which take
 longer to construct. Their parameters may be arrays, as a conditional's are.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import special
 
-from closedform.analytic.arrays import Array
+from closedform.analytic.arrays import Array, Values
 
 type Number = Any
 """A float, or an array of them."""
@@ -27,6 +28,25 @@ class Distribution(Protocol):
     def mean(self) -> Number: ...
     def std(self) -> Number: ...
     def support(self) -> tuple[float, float]: ...
+
+
+@runtime_checkable
+class RedrawsLostDigits(Protocol):
+    """A marginal that knows where a right sampler's arithmetic loses the digits of a draw."""
+
+    def redraw_lost_digits(self, x: Array, rng: np.random.Generator) -> Array:
+        """`x` with any such values drawn afresh, in a way that leaves right draws right."""
+
+
+def with_lost_digits_redrawn(
+    columns: Values, marginals: Mapping[str, Distribution], rng: np.random.Generator
+) -> dict[str, Array]:
+    """The columns of some draws, after each marginal that can has redrawn its lost digits."""
+    redrawn = dict(columns)
+    for label, marginal in marginals.items():
+        if isinstance(marginal, RedrawsLostDigits):
+            redrawn[label] = marginal.redraw_lost_digits(columns[label], rng)
+    return redrawn
 
 
 @dataclass(frozen=True)

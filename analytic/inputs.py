@@ -6,6 +6,9 @@ from typing import Any, Literal
 type Domain = Literal["real", "positive", "count", "positive definite"]
 type Role = Literal["shape", "rate", "sd", "precision"]
 
+OBSERVATIONS = "n"
+"""The axis that counts observations. It alone may be empty, or change length with no recompile."""
+
 
 @dataclass(frozen=True)
 class Input:

@@ -4,12 +4,10 @@ NumPy draws a Dirichlet that way when every alpha is small, and so does any samp
 last share to be one minus the others. A share of 1e-20 then comes out as 0 or as ±1e-16.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from closedform.analytic.arrays import Array, Values
-from closedform.analytic.distributions import Beta, Distribution
+from closedform.analytic.arrays import Array
+from closedform.analytic.distributions import Beta
 
 SMALLEST_TRUSTED_SHARE = 1e-12  # a subtraction from one leaves about four digits of this
 POWER_LAW_ERROR = 1e-4  # how far (1 − p)^b may fall below one over the shares that are redrawn
@@ -18,7 +16,7 @@ POWER_LAW_ERROR = 1e-4  # how far (1 − p)^b may fall below one over the shares
 class Share(Beta):
     """The marginal of one share of a Dirichlet."""
 
-    def redrawn_near_zero(self, x: Array, rng: np.random.Generator) -> Array:
+    def redraw_lost_digits(self, x: Array, rng: np.random.Generator) -> Array:
         """`x` with its untrusted values drawn afresh, if a zero shows that digits were lost.
 
         Given that it is this small, a share has a density in proportion to p^(a − 1), whatever the
@@ -30,14 +28,3 @@ class Share(Beta):
         if not np.any(x[is_small] <= 0):
             return x
         return np.asarray(np.where(is_small, limit * rng.power(self.a, len(x)), x))
-
-
-def with_small_shares_redrawn(
-    columns: Values, marginals: Mapping[str, Distribution], rng: np.random.Generator
-) -> dict[str, Array]:
-    """The columns of some draws, after `Share.redrawn_near_zero` on each share."""
-    shares = {label: d for label, d in marginals.items() if isinstance(d, Share)}
-    return {
-        **columns,
-        **{k: share.redrawn_near_zero(columns[k], rng) for k, share in shares.items()},
-    }

@@ -1,29 +1,39 @@
-"""The usual slips in writing a model, each as the exact posterior that it leads to."""
+"""The usual slips in writing a model that follow from what its numbers mean."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.analytic.family import Family, Posterior, Slip
+from closedform.analytic.forms import Form
 from closedform.analytic.inputs import Role, inputs_of
 
-__all__ = ["MISREADINGS", "Slip", "slips_of"]
+# Several families have slips with these conditions.
+PRIOR_DROPPED = "the prior's terms are dropped from the update"
+PRIOR_FLAT = "the prior is ignored, and is flat"
+PRIOR_JEFFREYS = "Jeffreys's prior is used in place of the case's"
 
-
-@runtime_checkable
-class DeclaresSlips(Protocol):
-    def own_slips(self) -> Iterator[Slip]: ...
+SHAPES_OF_IGNORED_PRIORS = {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}
+"""For binomial, multinomial and Poisson counts, each is the conjugate prior with this shape."""
 
 
 class Misreading(NamedTuple):
-    """One meaning of a number taken for another. The key names the pair, in either direction."""
+    """One meaning of a number taken for another."""
+
+    key: str
+    """It names the pair of meanings, whichever was taken for the other."""
+    condition: str
+    """It has {} in place of the number's name."""
+    apply: Callable[[Array], Array]
+
+
+class WrongInputs(NamedTuple):
+    """A slip that leads to the same family, with other values for some of its inputs."""
 
     key: str
     condition: str
-    """With {} for the number's name."""
-    apply: Callable[[Array], Array]
+    changes: dict[str, Array]
 
 
 def _inverse(value: Array) -> Array:
@@ -48,46 +58,35 @@ MISREADINGS: dict[Role, list[Misreading]] = {
     ],
 }
 
-JACOBIANS = {"log or logit": -1.0}
-JACOBIANS_OF_TAU = {"sigma": -1.5, "sigma2": -2.0}
-"""What each shape parameter loses if the Jacobian of sampling on that scale is left out."""
 
-
-def slips_of(reference: Posterior) -> Iterator[Slip]:
-    """The slips that a reference declares: by the roles of its inputs, then in `own_slips`.
-
-    Nothing costly is worked out until a slip's posterior is used. Some are the same as `reference`.
-    Some are improper, and then give NaN or raise ValueError or ArithmeticError when they are used.
-    So does one that needs an integral over a tau whose gamma shape is under a third.
-    """
-    if isinstance(reference, Family):
-        yield from _misread_inputs(reference)
-        yield from _wrong_jacobians(reference)
-        yield Slip("data-twice", "the data are counted twice", reference.counting_data_twice())
-        condition = "the data are ignored, leaving the prior"
-        yield Slip("prior-returned", condition, reference.counting_data(0))
-    if isinstance(reference, DeclaresSlips):
-        yield from reference.own_slips()
-
-
-def _misread_inputs(family: Family) -> Iterator[Slip]:
+def misread_inputs(family: object) -> Iterator[WrongInputs]:
+    """Each misreading of each of a family's rates, sds and precisions."""
     for name, spec in inputs_of(family).items():
+        if spec.role is None or spec.role not in MISREADINGS:
+            continue
         value = np.asarray(getattr(family, name))
-        for key, condition, apply in MISREADINGS.get(spec.role, []) if spec.role else []:
+        for key, condition, apply in MISREADINGS[spec.role]:
             # A matrix can only be mistaken for its inverse.
             misread = np.linalg.inv(value) if spec.domain == "positive definite" else apply(value)
-            yield Slip(key, condition.format(name), family.with_inputs({name: misread}))
+            yield WrongInputs(key, condition.format(name), {name: misread})
 
 
-def _wrong_jacobians(family: Family) -> Iterator[Slip]:
+def wrong_jacobians(family: object, forms: Sequence[Form]) -> Iterator[WrongInputs]:
+    """The slips of sampling on another scale, with the Jacobian left out or added twice.
+
+    A gamma, beta or Dirichlet density holds the factor x^(shape − 1). Sampling g(x) without its
+    Jacobian multiplies that by |g'(x)|. So a shape moves by −1 on the log or logit scale, and by
+    p − 1 on the scale of x^p.
+    """
     shapes = [name for name, spec in inputs_of(family).items() if spec.role == "shape"]
     if not shapes:
         return
 
-    def with_shapes_moved(change: float) -> Family:
-        return family.with_inputs({name: getattr(family, name) + change for name in shapes})
+    def shapes_moved_by(change: float) -> dict[str, Array]:
+        return {name: getattr(family, name) + change for name in shapes}
 
-    for scale, loss in (JACOBIANS | (JACOBIANS_OF_TAU if family.tau_is_precision else {})).items():
+    changes = {"log or logit": -1.0} | {f.name: f.power - 1 for f in forms if not f.is_own}
+    for scale, change in changes.items():
         condition = f"the Jacobian is missing, on the {scale} scale"
-        yield Slip("missing-jacobian", condition, with_shapes_moved(loss))
-    yield Slip("extra-jacobian", "the Jacobian is added twice", with_shapes_moved(1))
+        yield WrongInputs("missing-jacobian", condition, shapes_moved_by(change))
+    yield WrongInputs("extra-jacobian", "the Jacobian is added twice", shapes_moved_by(1))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from closedform import commands
-from closedform.analytic.family import Posterior
+from closedform.analytic.reference import Posterior
 from closedform.calls import call_text
 from closedform.commands import OutFolder
 from closedform.reports.folder import Folder

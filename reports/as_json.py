@@ -62,7 +62,8 @@ def _result(result: Result) -> dict[str, Any]:
 
 
 def _fields(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
+    saved = (field for field in fields(record) if field.metadata.get("in_json", True))
+    return {field.name: getattr(record, field.name) for field in saved}
 
 
 def _plain(value: Any) -> Any:

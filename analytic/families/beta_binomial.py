@@ -9,8 +9,12 @@ from scipy.special import betaln
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels, to_columns
 from closedform.analytic.distributions import Beta
-from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
+from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
+from closedform.analytic.slips import (
+    SHAPES_OF_IGNORED_PRIORS,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +75,7 @@ class BetaBinomial(Family):
         return replace(self, successes=np.asarray(successes, dtype=float))
 
     def own_slips(self) -> Iterator[Slip]:
-        for condition, shape in {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}.items():
+        for condition, shape in SHAPES_OF_IGNORED_PRIORS.items():
             shapes = np.full(self.a0.shape, shape)
             other = replace(self, a0=shapes, b0=shapes)
             if other.a_n.all() and other.b_n.all():

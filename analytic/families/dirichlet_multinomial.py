@@ -9,9 +9,13 @@ from scipy.special import gammaln, xlogy
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Beta
-from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
+from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
 from closedform.analytic.shares import Share
+from closedform.analytic.slips import (
+    SHAPES_OF_IGNORED_PRIORS,
+)
 
 
 def sum_tolerance(categories: int) -> float:
@@ -99,7 +103,7 @@ class DirichletMultinomial(Family):
         return replace(self, counts=rng.multinomial(self.n, truth["p"]).astype(float))
 
     def own_slips(self) -> Iterator[Slip]:
-        for condition, alpha in {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}.items():
+        for condition, alpha in SHAPES_OF_IGNORED_PRIORS.items():
             other = replace(self, alpha0=np.full(self.alpha0.shape, alpha))
             if other.alpha_n.all():
                 yield Slip("prior-ignored", condition, other)

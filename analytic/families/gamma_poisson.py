@@ -9,8 +9,12 @@ from scipy.special import gammaln, xlogy
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels, to_columns
 from closedform.analytic.distributions import Gamma
-from closedform.analytic.family import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS, Family, Slip
+from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
+from closedform.analytic.slips import (
+    SHAPES_OF_IGNORED_PRIORS,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +68,7 @@ class GammaPoisson(Family):
         return replace(self, counts=np.asarray(rng.poisson(truth["rate"] * self.exposure), float))
 
     def own_slips(self) -> Iterator[Slip]:
-        for condition, shape in {PRIOR_FLAT: 1.0, PRIOR_JEFFREYS: 0.5, PRIOR_DROPPED: 0.0}.items():
+        for condition, shape in SHAPES_OF_IGNORED_PRIORS.items():
             other = replace(self, a0=np.full(self.a0.shape, shape), b0=np.zeros(self.b0.shape))
             if other.a_n.all():
                 yield Slip("prior-ignored", condition, other)

@@ -13,9 +13,10 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Normal
-from closedform.analytic.family import Family, Slip
+from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity
+from closedform.analytic.reference import Slip
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class HierarchicalNormal(Family):
     y: Array = data("real", "groups")
     sigma: Array = data("positive", "groups", fills=True, role="sd")
 
+    options = ("centered",)
     model = (
         "tau ~ HalfCauchy({scale0})",
         "mu ~ Normal({mu0}, {sd0}²)",
@@ -33,6 +35,7 @@ class HierarchicalNormal(Family):
         "y ~ Normal(theta, {sigma}²)",
     )
     update: ClassVar = {}
+    method = "Given τ everything is Gaussian, and τ is integrated out by quadrature."
 
     @cached_property
     def origin(self) -> float:

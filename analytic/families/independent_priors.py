@@ -17,7 +17,8 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import Distribution, Normal
-from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior
+from closedform.analytic.exact_posterior import ExactPosterior
+from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity
 
 
@@ -42,7 +43,7 @@ class IndependentPriors(ExactPosterior):
     y: Array
     name: str = "beta"
 
-    tau_is_precision = True
+    forms = FORMS_OF_PRECISION
 
     @cached_property
     def diagonal(self) -> DiagonalForm:
@@ -101,7 +102,8 @@ class IndependentPriors(ExactPosterior):
 
     @cached_property
     def restated_marginals(self) -> dict[str, Distribution]:
-        return {name: self._tau_raised_to(power) for name, power in POWERS_OF_TAU.items()}
+        others = (form for form in self.forms if not form.is_own)
+        return {form.name: self._tau_raised_to(form.power) for form in others}
 
     def _tau_raised_to(self, power: float) -> PositiveDensity:
         def log_kernel(x: Array) -> Array:

@@ -17,8 +17,10 @@ from closedform.analytic.families.precision_slips import (
     independent_priors,
     missing_halves,
 )
-from closedform.analytic.family import Family, Slip
+from closedform.analytic.family import Family
+from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class LinearRegression(Family):
     X: Array = data("real", "n", "coefficients")
     y: Array = data("real", "n")
 
-    tau_is_precision = True
+    forms = FORMS_OF_PRECISION
     model = (
         "tau ~ Gamma({a0}, {b0})",
         "beta ~ Normal({mu0}, (tau · {lambda0})⁻¹)",

@@ -17,15 +17,17 @@ import numpy as np
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, Normal, StudentT
 from closedform.analytic.families.independent_priors import IndependentPriors
-from closedform.analytic.families.observations import Observations
+from closedform.analytic.families.observations import NOTATION, Observations
 from closedform.analytic.families.precision_slips import (
     MisscaledMean,
     flat_priors,
     independent_priors,
     missing_halves,
 )
-from closedform.analytic.family import Family, Slip
+from closedform.analytic.family import Family
+from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class NormalGamma(Family, Observations):
     b0: float = prior("positive", role="rate")
     y: Array = data("real", "n")
 
-    tau_is_precision = True
+    forms = FORMS_OF_PRECISION
     data_summaries = ("y_bar", "S")
     model = (
         "tau ~ Gamma({a0}, {b0})",
@@ -49,6 +51,7 @@ class NormalGamma(Family, Observations):
         "a_n": "{a0} + {n}/2",
         "b_n": "{b0} + [{S} + {lambda0} · {n} · ({y_bar} − {mu0})²/{lambda_n}]/2",
     }
+    notation = NOTATION
 
     # The update
 

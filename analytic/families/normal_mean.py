@@ -11,9 +11,11 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Normal
-from closedform.analytic.families.observations import Observations
-from closedform.analytic.family import PRIOR_FLAT, Family, Slip
+from closedform.analytic.families.observations import NOTATION, Observations
+from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
+from closedform.analytic.slips import PRIOR_FLAT
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class NormalMean(Family, Observations):
         "sd_n": "1 / √(1/{sd0}² + {n}/{sigma}²)",
         "mu_n": "{sd_n}² · ({mu0}/{sd0}² + {n} · {y_bar}/{sigma}²)",
     }
+    notation = NOTATION
 
     @property
     def sd_n(self) -> float:

@@ -10,10 +10,12 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Gamma, StudentT
-from closedform.analytic.families.observations import Observations
+from closedform.analytic.families.observations import NOTATION, Observations
 from closedform.analytic.families.precision_slips import flat_priors, missing_halves
-from closedform.analytic.family import Family, Slip
+from closedform.analytic.family import Family
+from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +25,14 @@ class NormalPrecision(Family, Observations):
     y: Array = data("real", "n")
     mu: float = data()
 
-    tau_is_precision = True
+    forms = FORMS_OF_PRECISION
     data_summaries = ("y_bar", "S")
     model = ("tau ~ Gamma({a0}, {b0})", "y ~ Normal({mu}, 1/tau)")
     update: ClassVar = {
         "a_n": "{a0} + {n}/2",
         "b_n": "{b0} + [{S} + {n} · ({y_bar} − {mu})²]/2",
     }
+    notation = NOTATION
 
     @property
     def a_n(self) -> float:

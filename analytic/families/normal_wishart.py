@@ -19,17 +19,12 @@ from closedform.analytic.families.matrices import (
     has_full_rank,
     ql_factors,
 )
-from closedform.analytic.families.observations import exact_mean
-from closedform.analytic.family import (
-    FEWEST_STEPS_IN_AN_SD,
-    MOST_LOST_MASS,
-    PRIOR_DROPPED,
-    PRIOR_FLAT,
-    PRIOR_JEFFREYS,
-    Family,
-    Slip,
-)
+from closedform.analytic.families.observations import NOTATION, exact_mean
+from closedform.analytic.family import Family
+from closedform.analytic.float64 import FEWEST_STEPS_IN_AN_SD, MOST_LOST_MASS
 from closedform.analytic.inputs import data, prior
+from closedform.analytic.reference import Slip
+from closedform.analytic.slips import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS
 
 
 def wishart_log_normaliser(nu: float, root: Array) -> float:
@@ -59,6 +54,7 @@ class NormalWishart(Family):
         "nu_n": "{nu0} + {n}",
         "scale_n": "[scale0⁻¹ + S + {lambda0} · {n} · (y_bar − mu0)(y_bar − mu0)ᵀ/{lambda_n}]⁻¹",
     }
+    notation = NOTATION
 
     def conflict(self) -> str | None:
         if self.nu0 <= self.size - 1:

@@ -8,6 +8,8 @@ import numpy as np
 
 from closedform.analytic.arrays import Array
 
+NOTATION = "The n observations have mean ȳ, and S is their sum of squares about it."
+
 
 def exact_mean(y: Array) -> Fraction:
     """The mean to twice float64's precision. Rounded near 1e9, it would cost seven digits."""

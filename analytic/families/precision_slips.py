@@ -8,9 +8,13 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import Distribution, Gamma, Normal
+from closedform.analytic.exact_posterior import ExactPosterior
 from closedform.analytic.families.independent_priors import IndependentPriors
-from closedform.analytic.family import PRIOR_DROPPED, ExactPosterior, Family, Slip
+from closedform.analytic.family import Family
+from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity
+from closedform.analytic.reference import Slip
+from closedform.analytic.slips import PRIOR_DROPPED
 
 FLAT_SHAPES = {"tau": 1.0, "log tau": 0.0, "sigma": -0.5, "sigma2": -1.0}
 """A prior that is flat on each of these is a gamma on tau, with this shape and a rate of zero."""
@@ -73,7 +77,7 @@ class MisscaledMean(ExactPosterior):
     lambda_n: float
     power: float
 
-    tau_is_precision = True
+    forms = FORMS_OF_PRECISION
 
     def offset_given(self, tau: Array) -> Normal:
         """The distribution of mu − mu_n."""

@@ -10,8 +10,8 @@ from second_routes import HierarchicalGrid, independent_draws, random_posterior,
 import closedform as cf
 from closedform.analytic import FAMILIES
 from closedform.analytic.arrays import from_columns, to_columns
-from closedform.analytic.shares import with_small_shares_redrawn
-from closedform.analytic.slips import slips_of
+from closedform.analytic.distributions import with_lost_digits_redrawn
+from closedform.analytic.reference import slips_of
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
 CASES = 12
@@ -99,7 +99,7 @@ def test_a_wishart_that_float64_cannot_hold_is_refused():
 
 
 def redrawn(posterior, p, rng):
-    columns = with_small_shares_redrawn(to_columns({"p": p}), posterior.marginals, rng)
+    columns = with_lost_digits_redrawn(to_columns({"p": p}), posterior.marginals, rng)
     return from_columns(columns, posterior.shapes)
 
 

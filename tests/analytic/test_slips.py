@@ -6,7 +6,7 @@ from scipy import integrate, stats
 from second_routes import uniformity
 
 import closedform as cf
-from closedform.analytic.slips import slips_of
+from closedform.analytic.reference import slips_of
 from closedform.validation.cases import builtin_cases
 
 Y = np.array([2.1, 3.4, 1.2, 4.0, 2.9, 3.3, 0.8])

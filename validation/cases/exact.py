@@ -31,6 +31,8 @@ def describe_exact(case: Case) -> Exact:
         posterior={name: value[()] for name, value in posterior.hyperparameters.items()},
         log_evidence=posterior.log_evidence,
         marginals={label: summarise(marginal) for label, marginal in marginals.items()},
+        method=posterior.method,
+        notation=posterior.notation,
     )
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Distribution
-from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior, Family, Posterior
-from closedform.analytic.forms import Form, forms_of
+from closedform.analytic.forms import Form
+from closedform.analytic.reference import HasForms, Posterior
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Independent(Marginals):
 class Restated(Posterior):
     """A posterior with one parameter in another form, such as an sd in place of a precision."""
 
-    posterior: ExactPosterior
+    posterior: HasForms
     form: Form
 
     @property
@@ -56,26 +56,19 @@ class Restated(Posterior):
         own_values = {**values, form.parameter: form.to_parameter(values[form.name])}
         uniforms = dict(self.posterior.to_uniforms(own_values))
         own = uniforms.pop(form.parameter)
+        # A negative power reverses the order of the values, and so swaps the tails.
         return {form.name: own if form.power > 0 else 1 - own} | uniforms
 
     def _renamed(self, name: str) -> str:
         return self.form.name if name == self.form.parameter else name
 
 
-def with_tau(values: Values, name: str) -> dict[str, Array]:
-    return {**values, "tau": values[name] ** (1 / POWERS_OF_TAU[name])}
-
-
-def other_names_for_tau(posterior: Posterior) -> list[str]:
-    is_precision = isinstance(posterior, Family) and posterior.tau_is_precision
-    return list(POWERS_OF_TAU) if is_precision else []
-
-
 def restated(posterior: Posterior, given: Collection[str]) -> Posterior:
     """The posterior in the first of its forms that is `given`."""
-    form = next((form for form in forms_of(posterior) if form.name in given), None)
-    if form and form.name != form.parameter and isinstance(posterior, ExactPosterior):
-        return Restated(posterior, form)
+    if isinstance(posterior, HasForms):
+        form = next((form for form in posterior.forms if form.name in given), None)
+        if form and not form.is_own:
+            return Restated(posterior, form)
     return posterior
 
 

@@ -90,6 +90,10 @@ class Exact(Displayed):
     posterior: dict[str, Any]
     log_evidence: float
     marginals: dict[str, Summary]
+    method: str = field(default="", metadata={"in_json": False})
+    """How the posterior is worked out, where `update` does not show that."""
+    notation: str = field(default="", metadata={"in_json": False})
+    """What the symbols in `update` stand for."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def read_mapping(source: Mapping[Any, Any], request: Request) -> DrawTable:
     columns: dict[str, Array] = {}
     read: dict[str, Rows] = {}
     for name, elements in wanted.items():
-        # A sigma beside tau that is not one number for each draw is some other quantity.
+        # A spare form that is not one number for each draw is some other quantity.
         if elements.labels[0] in spare and _count(arrays[name]) != len(_first(columns)):
             continue
         read[name] = rows = _rows(name, arrays[name], elements.shape, request.axes_are_known)

@@ -9,9 +9,8 @@ from math import prod
 import numpy as np
 
 from closedform.analytic.arrays import Shape, element_labels
-from closedform.analytic.family import Posterior
+from closedform.analytic.reference import Posterior, forms_of
 from closedform.validation.core.errors import InputError, listed, unknown
-from closedform.validation.core.references import other_names_for_tau
 
 # theta[1,2] from JAGS and ArviZ, theta.1.2 from Stan, theta.1.2. from R, theta__0_1 from PyMC
 INDEXED = re.compile(
@@ -42,17 +41,16 @@ class Names:
     """
 
     def __init__(self, posterior: Posterior, renames: Mapping[str, str]) -> None:
-        other_forms = other_names_for_tau(posterior)
+        self._forms = [form.name for form in forms_of(posterior)]
         self.own = list(posterior.shapes)
-        self.shapes: dict[str, Shape] = dict(posterior.shapes) | dict.fromkeys(other_forms, ())
-        self._forms_of_tau = ["tau", *other_forms] if other_forms else []
+        self.shapes: dict[str, Shape] = dict(posterior.shapes) | dict.fromkeys(self._forms[1:], ())
         self.renames = {self._our_spelling(ours): str(theirs) for ours, theirs in renames.items()}
         taken = set(self.renames.values())
         if len(taken) < len(self.renames):
             raise InputError("two parameters are given the same name in the draws")
         as_they_are = [n for n in self.shapes if n not in self.renames and n not in taken]
-        if any(form in self.renames for form in self._forms_of_tau):
-            as_they_are = [name for name in as_they_are if name not in self._forms_of_tau]
+        if any(form in self.renames for form in self._forms):
+            as_they_are = [name for name in as_they_are if name not in self._forms]
         self._ours = {name: name for name in as_they_are} | {v: k for k, v in self.renames.items()}
         self._folded = {theirs.casefold(): theirs for theirs in self._ours}
         self._sought: dict[str, list[str]] = defaultdict(list)
@@ -90,11 +88,11 @@ class Names:
         return self._sought.get(array, [])
 
     def spare_forms(self, found: Collection[str]) -> list[str]:
-        """Of the forms of tau that were `found`, those that only restate the first."""
-        return [form for form in self._forms_of_tau if form in found][1:]
+        """Of the forms of a parameter that were `found`, those that only restate the first."""
+        return [form for form in self._forms if form in found][1:]
 
     def parameters(self, given: Iterable[str]) -> dict[str, str]:
-        """Our parameter for each of a model's variables that is one, with one form of tau only."""
+        """Our parameter for each of a model's variables that is one, in one of its forms only."""
         if elements := [ours for ours in self.renames if ours not in self.shapes]:
             raise InputError(f"only whole parameters can be renamed here, not {elements[0]}")
         found = self._found(given)
@@ -117,7 +115,7 @@ class Names:
         found = self._found(groups)
         spare = self.spare_forms(found.values())
         matched: dict[str, Elements] = {}
-        # The other forms of tau go last, and everything else keeps the source's order.
+        # The spare forms go last, and everything else keeps the source's order.
         rank = {form: place for place, form in enumerate(spare, start=1)}
         for base, ours in sorted(found.items(), key=lambda pair: rank.get(pair[1], 0)):
             free, group = self._free_elements(ours), groups[base]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from closedform.analytic.family import Posterior
+from closedform.analytic.reference import Posterior
 from closedform.validation.core.draws import STATISTICS, DrawTable, Kind
 from closedform.validation.core.errors import InputError, listed, naming, unknown
 from closedform.validation.core.settings import check_count, check_size

@@ -11,11 +11,12 @@ import numpy as np
 import pymc as pm
 
 from closedform.analytic.arrays import Array, Values
-from closedform.analytic.family import POWERS_OF_TAU, Family
+from closedform.analytic.family import Family
+from closedform.analytic.forms import Form
 from closedform.analytic.inputs import inputs_of
+from closedform.analytic.reference import forms_of
 from closedform.validation.cases.case import Case, inputs
 from closedform.validation.core.errors import InputError, naming
-from closedform.validation.core.references import other_names_for_tau
 from closedform.validation.readers.names import Names
 from closedform.validation.samplers.density import Density
 from closedform.validation.samplers.flat import pytensor_settings
@@ -61,7 +62,7 @@ def of_user_model(model: Any, case: Case, renames: Mapping[str, str]) -> Loaded:
     if not isinstance(model, pm.Model):
         raise InputError(f"the model must be a pymc.Model, not a {type(model).__name__}")
     names = Names(case.posterior, renames)
-    forms = ["tau", *other_names_for_tau(case.posterior)]
+    forms = [form.name for form in forms_of(case.posterior)]
     free = [model.name_of(rv.name) for rv in model.free_RVs]
     derived = [model.name_of(variable.name) for variable in model.deterministics]
     if len(forms) > 1 and set(forms) & set(free) and not set(forms) & set(renames):
@@ -69,7 +70,7 @@ def of_user_model(model: Any, case: Case, renames: Mapping[str, str]) -> Loaded:
     with naming("the model"):
         parameters = {ours: theirs for theirs, ours in names.parameters(free + derived).items()}
         for name in case.posterior.shapes:
-            if not set(forms if name == "tau" else [name]) & set(parameters):
+            if not set(forms if name in forms else [name]) & set(parameters):
                 raise InputError(f"it has no variable {name!r}. Say which it is with names=")
         density = Density(model, parameters)
         anywhere = density.coordinates.constrain(np.zeros((1, density.dim)), density.pack())
@@ -84,15 +85,16 @@ def _loaded(density: Density, data: list[Any], family: str, posterior: Family) -
     packed = density.pack(data)
     with np.errstate(all="ignore"):
         guess = _model_file(family).start(**inputs(posterior))
-    rows = as_in(density, {name: np.asarray(value)[None] for name, value in guess.items()})
+    rows = as_in(density, {name: np.asarray(x)[None] for name, x in guess.items()}, posterior.forms)
     start = density.coordinates.unconstrain(rows, packed)[0]
     return Loaded(density, packed, np.nan_to_num(start, posinf=0, neginf=0))
 
 
-def as_in(density: Density, values: Values) -> dict[str, Array]:
+def as_in(density: Density, values: Values, forms: tuple[Form, ...]) -> dict[str, Array]:
     """A family's parameters as the model has them: sigma for tau, or a scalar for a 1-vector."""
+    values = {**values, **{f.name: f.from_parameter(values[f.parameter]) for f in forms}}
     restated = {}
     for name, variable in density.parameters.items():
-        value = values["tau"] ** POWERS_OF_TAU[name] if name not in values else values[name]
+        value = values[name]
         restated[name] = value.reshape(-1, *[1] * variable.ndim) if value[0].size == 1 else value
     return restated

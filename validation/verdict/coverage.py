@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from closedform.analytic.arrays import all_labels
-from closedform.analytic.family import Posterior
-from closedform.analytic.forms import forms_of
+from closedform.analytic.reference import Posterior, forms_of
 from closedform.validation.core.errors import InputError, listed, unknown
 from closedform.validation.core.labels import elements_of
 from closedform.validation.core.references import fitted_to, restated

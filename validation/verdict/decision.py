@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from closedform.analytic.arrays import all_labels
-from closedform.analytic.forms import forms_of
+from closedform.analytic.reference import forms_of
 from closedform.validation.core.results import Cause, Judgement, Verdict
 from closedform.validation.statistics.diagnostics import FEWEST_DRAWS
 from closedform.validation.statistics.resolution import Resolution

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from closedform.analytic.arrays import all_labels
-from closedform.analytic.family import Posterior
+from closedform.analytic.reference import Posterior
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Cause, Parameter
 from closedform.validation.statistics.estimates import estimate

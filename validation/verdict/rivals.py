@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from closedform.analytic.family import Posterior
-from closedform.analytic.forms import forms_of
-from closedform.analytic.slips import slips_of
+from closedform.analytic.reference import Posterior, forms_of, slips_of
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import listed
 from closedform.validation.core.labels import Series

@@ -1,6 +1,7 @@
 """Reduces draws to the few hundred numbers that the figures need."""
 
 from collections.abc import Collection
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from contourpy import contour_generator
@@ -8,7 +9,7 @@ from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array, all_labels, from_columns
 from closedform.analytic.distributions import Distribution
-from closedform.analytic.family import Family
+from closedform.analytic.reference import HasDensity, HasExactDraws
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Pair, Series
 from closedform.validation.core.results import EcdfSketch, JointSketch, MarginalSketch, Sketch
@@ -24,6 +25,11 @@ SHOWN = 3  # This many parameters are shown in detail.
 BINS = 48
 POINTS = 700
 CONTOUR_MASSES = np.array([0.5, 0.9, 0.99])
+
+
+@runtime_checkable
+class Contourable(HasDensity, HasExactDraws, Protocol):
+    """Contours need a density, and exact draws to find the heights that enclose each mass."""
 
 
 def sketch(evidence: Evidence, threshold: float) -> Sketch:
@@ -104,7 +110,8 @@ def _joint(evidence: Evidence) -> JointSketch | None:
     if len(uniforms.joint) < 2:
         return None
     rows = np.unique(np.linspace(0, draws.size - 1, POINTS).astype(int))
-    if isinstance(posterior, Family) and len(posterior.marginals) == len(draws.columns) == 2:
+    has_two_numbers = len(posterior.marginals) == len(draws.columns) == 2
+    if has_two_numbers and isinstance(posterior, Contourable):
         first, second = draws.columns
         points = np.column_stack([draws.columns[first][rows], draws.columns[second][rows]])
         return JointSketch((first, second), points, density_contours(posterior))
@@ -121,7 +128,7 @@ def _joint(evidence: Evidence) -> JointSketch | None:
     return JointSketch(names, points, circles)
 
 
-def density_contours(posterior: Family) -> list[Array]:
+def density_contours(posterior: Contourable) -> list[Array]:
     """Lines of equal density that enclose CONTOUR_MASSES, for a posterior of two numbers."""
     labels = all_labels(posterior.shapes)
     exact = posterior.sample(4000, np.random.default_rng(0))

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from closedform.analytic.arrays import Array, Values, from_columns
-from closedform.analytic.distributions import Distribution
-from closedform.analytic.family import Posterior
-from closedform.analytic.shares import with_small_shares_redrawn
+from closedform.analytic.distributions import Distribution, with_lost_digits_redrawn
+from closedform.analytic.reference import Posterior
 from closedform.validation.core.labels import Series, elements_of
 from closedform.validation.statistics.features import TAIL, normal_scores
 from closedform.validation.statistics.rounding import Storage
@@ -91,7 +90,7 @@ def to_uniforms(
 ) -> Uniforms:
     """The uniforms of some columns. Without `storages`, they are taken to be float64."""
     marginals, elements = posterior.marginals, elements_of(posterior.shapes)
-    values = with_small_shares_redrawn(values, marginals, np.random.default_rng(0))
+    values = with_lost_digits_redrawn(values, marginals, np.random.default_rng(0))
     columns = {
         label: _Column(
             values[label],

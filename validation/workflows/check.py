@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from closedform.analytic.family import Posterior
+from closedform.analytic.reference import Posterior
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.formulas import checked_formula

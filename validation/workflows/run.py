@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from closedform.validation.cases.case import Case
+from closedform.validation.cases.case import Case, known_sds
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.core.errors import InputError
 from closedform.validation.core.results import Judgement, Measurements, Origin, Result
@@ -71,7 +71,8 @@ def plan_jobs(
             raise InputError(
                 f"{job.case.name}: float64 cannot hold the model's log density finely enough to "
                 f"sample it. It is near {job.case.posterior.log_evidence:.0e}, as the data are "
-                "millions of sds from the prior or from each other. Check the prior and data.sigma"
+                "millions of sds from the prior or from each other. Check the prior and "
+                + (", ".join(known_sds(job.case.posterior)) or "the data")
             )
     return jobs
 

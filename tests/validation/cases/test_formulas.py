@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 import closedform as cf
-from closedform.analytic.slips import slips_of
+from closedform.analytic.reference import slips_of
 from closedform.validation.cases.formulas import checked_formula
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
@@ -154,7 +154,7 @@ def test_a_posterior_has_the_slips_that_it_declares(cavendish):
     posterior = correlated_pair("y | x")
     assert list(slips_of(checked_formula(posterior))) == []
     declared = list(cavendish.posterior.own_slips())
-    posterior.own_slips = lambda: iter(declared)
+    posterior.slips = lambda: iter(declared)
     assert list(slips_of(checked_formula(posterior))) == declared
 
 

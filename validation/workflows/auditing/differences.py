@@ -6,10 +6,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from closedform.analytic.arrays import Array, Values
-from closedform.analytic.family import POWERS_OF_TAU, ExactPosterior, Family
-from closedform.analytic.slips import slips_of
+from closedform.analytic.family import Family
+from closedform.analytic.reference import HasDensity, slips_of
 from closedform.validation.cases.case import inputs
-from closedform.validation.core.references import other_names_for_tau, with_tau
 from closedform.validation.core.results import Cause
 from closedform.validation.samplers.flat import observed_data
 from closedform.validation.samplers.loading import Loaded, as_in
@@ -18,14 +17,14 @@ from closedform.validation.samplers.loading import Loaded, as_in
 def model_at(loaded: Loaded, posterior: Family, values: Values) -> tuple[dict[str, Array], Array]:
     """The nearest values that the model can represent, and its log density there."""
     coordinates, packed = loaded.density.coordinates, loaded.packed
-    points = coordinates.unconstrain(as_in(loaded.density, values), packed)
+    points = coordinates.unconstrain(as_in(loaded.density, values, posterior.forms), packed)
     reached = coordinates.constrain(points, packed)
     density = coordinates.log_density(points, packed)
-    for name in other_names_for_tau(posterior):
-        if name in reached:  # change the variable to tau
-            power = POWERS_OF_TAU[name]
-            reached = with_tau(reached, name)
-            density = density + np.log(-power) + (power - 1) * np.log(reached["tau"])
+    for form in posterior.forms:
+        if form.name in reached and not form.is_own:
+            parameter = form.to_parameter(reached[form.name])
+            reached = {**reached, form.parameter: parameter}
+            density = density + form.log_jacobian(parameter)
     nearest = {name: reached[name].reshape(values[name].shape) for name in posterior.shapes}
     return {k: np.where(np.isfinite(x), x, values[k]) for k, x in nearest.items()}, density
 
@@ -47,14 +46,14 @@ class Comparison:
     def cause(self) -> Cause:
         return self._slip() or self._wrong_number() or self._other_data() or self._wrong_term()
 
-    def _misfit(self, rival: ExactPosterior) -> Array:
+    def _misfit(self, rival: HasDensity) -> Array:
         try:
             differences = self.model - rival.log_density(self.values)
         except (ValueError, ArithmeticError):  # it is no proper posterior
             return np.full(len(self.model), np.inf)
         return np.asarray(differences - differences.mean())
 
-    def _fits(self, rival: ExactPosterior) -> bool:
+    def _fits(self, rival: HasDensity) -> bool:
         return unevenness(self._misfit(rival)) <= self.tolerance
 
     def _slip(self) -> Cause | None:

@@ -8,9 +8,10 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, all_labels, to_columns
 from closedform.analytic.family import Family
-from closedform.validation.cases.case import Case, check_float64_holds
+from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import case_file_text
+from closedform.validation.cases.representable import check_float64_holds
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Series
 from closedform.validation.core.results import Audit, Fit, Origin
