@@ -1,12 +1,12 @@
 """The cases, families and samplers that have names."""
 
-from closedform.analytic import FAMILIES
+from closedform.analytic.families import family_descriptions
 from closedform.validation.cases import builtin_cases
 from closedform.validation.samplers.named import BROKEN, METHODS, NAMED, REFERENCES
 
 
 def listing(as_json: bool) -> str:
-    cases = builtin_cases()
+    cases, families = builtin_cases(), family_descriptions()
     if as_json:
         import json
 
@@ -14,7 +14,7 @@ def listing(as_json: bool) -> str:
             {
                 "cases": [case._asdict() | {"default": case.by_default} for case in cases],
                 "families": [
-                    {"name": name, "description": text} for name, text in FAMILIES.items()
+                    {"name": name, "description": text} for name, text in families.items()
                 ],
                 "samplers": [
                     {"name": name, "description": s.description} for name, s in NAMED.items()
@@ -31,7 +31,7 @@ def listing(as_json: bool) -> str:
         "Cases in the default run": rows(True, False),
         "Cases that `run --all` adds": rows(False, False),
         "Hard cases, which run only by name": rows(False, True),
-        "Families": list(FAMILIES.items()),
+        "Families": list(families.items()),
         "Samplers": [(name, s.description) for name, s in METHODS.items()],
         "Reference samplers": [(name, s.description) for name, s in REFERENCES.items()],
         "Broken samplers, each with a case that it fails": [

@@ -11,6 +11,7 @@ import pytest
 from common import rng_for
 
 import closedform as cf
+from closedform.analytic import families
 from closedform.cli.main import execute
 
 ROOT = Path(__file__).parent.parent
@@ -79,6 +80,26 @@ def cli(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(status=status, out=out, err=err, json=parsed)
 
     return run
+
+
+@pytest.fixture
+def add_family(tmp_path, monkeypatch):
+    """Adds a family from the source of its two files, as if they were in their folders."""
+    from closedform.models import families as models
+
+    added = []
+
+    def add(name, exact_source, model_source):
+        stem = name.replace("-", "_")
+        for package, source in [(families, exact_source), (models, model_source)]:
+            (folder := tmp_path / package.__name__).mkdir()
+            (folder / f"{stem}.py").write_text(source)
+            monkeypatch.setattr(package, "__path__", [*package.__path__, str(folder)])
+            added.append(f"{package.__name__}.{stem}")
+
+    yield add
+    for module in added:
+        sys.modules.pop(module, None)
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,8 @@ from closedform.analytic.slips import (
 
 @dataclass(frozen=True, eq=False)
 class BetaBinomial(Family):
+    """One probability for each group."""
+
     a0: Array = prior("positive", "groups", role="shape")
     b0: Array = prior("positive", "groups", role="shape")
     successes: Array = data("count", "groups")

@@ -9,10 +9,10 @@ from scipy.special import gammaln, xlogy
 
 from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Beta
+from closedform.analytic.families.common.shares import Share
 from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.reference import Slip
-from closedform.analytic.shares import Share
 from closedform.analytic.slips import (
     SHAPES_OF_IGNORED_PRIORS,
 )
@@ -40,6 +40,8 @@ def log_multivariate_beta(alpha: Array) -> float:
 
 @dataclass(frozen=True, eq=False)
 class DirichletMultinomial(Family):
+    """Probabilities that sum to one."""
+
     alpha0: Array = prior("positive", "categories", role="shape")
     counts: Array = data("count", "categories")
 

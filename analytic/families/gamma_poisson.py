@@ -19,6 +19,8 @@ from closedform.analytic.slips import (
 
 @dataclass(frozen=True, eq=False)
 class GammaPoisson(Family):
+    """One rate for each group, with optional exposures."""
+
     a0: Array = prior("positive", "groups", role="shape")
     b0: Array = prior("positive", "groups", role="rate")
     counts: Array = data("count", "groups")

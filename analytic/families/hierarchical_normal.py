@@ -21,6 +21,8 @@ from closedform.analytic.reference import Slip
 
 @dataclass(frozen=True, eq=False)
 class HierarchicalNormal(Family):
+    """Group means drawn from one normal, as in eight schools."""
+
     mu0: float = prior()
     sd0: float = prior("positive", role="sd")
     scale0: float = prior("positive", role="sd")

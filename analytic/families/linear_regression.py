@@ -10,9 +10,9 @@ from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
-from closedform.analytic.families.independent_priors import IndependentPriors
-from closedform.analytic.families.matrices import has_full_rank, ql_factors
-from closedform.analytic.families.precision_slips import (
+from closedform.analytic.families.common.independent_priors import IndependentPriors
+from closedform.analytic.families.common.matrices import has_full_rank, ql_factors
+from closedform.analytic.families.common.precision_slips import (
     flat_priors,
     independent_priors,
     missing_halves,
@@ -25,6 +25,8 @@ from closedform.analytic.reference import Slip
 
 @dataclass(frozen=True, eq=False)
 class LinearRegression(Family):
+    """Coefficients and the noise precision."""
+
     mu0: Array = prior("real", "coefficients")
     lambda0: Array = prior("positive definite", "coefficients", "coefficients", role="precision")
     a0: float = prior("positive", role="shape")

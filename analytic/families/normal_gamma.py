@@ -16,9 +16,9 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, Normal, StudentT
-from closedform.analytic.families.independent_priors import IndependentPriors
-from closedform.analytic.families.observations import NOTATION, Observations
-from closedform.analytic.families.precision_slips import (
+from closedform.analytic.families.common.independent_priors import IndependentPriors
+from closedform.analytic.families.common.observations import NOTATION, Observations
+from closedform.analytic.families.common.precision_slips import (
     MisscaledMean,
     flat_priors,
     independent_priors,
@@ -32,6 +32,8 @@ from closedform.analytic.reference import Slip
 
 @dataclass(frozen=True, eq=False)
 class NormalGamma(Family, Observations):
+    """A normal mean and precision, both unknown."""
+
     mu0: float = prior()
     lambda0: float = prior("positive", role="precision")
     a0: float = prior("positive", role="shape")

@@ -11,7 +11,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Normal
-from closedform.analytic.families.observations import NOTATION, Observations
+from closedform.analytic.families.common.observations import NOTATION, Observations
 from closedform.analytic.family import Family
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.reference import Slip
@@ -20,6 +20,8 @@ from closedform.analytic.slips import PRIOR_FLAT
 
 @dataclass(frozen=True, eq=False)
 class NormalMean(Family, Observations):
+    """A normal mean, with the sd known."""
+
     mu0: float = prior()
     sd0: float = prior("positive", role="sd")
     y: Array = data("real", "n")

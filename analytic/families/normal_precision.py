@@ -10,8 +10,8 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import LOG_2PI, Gamma, StudentT
-from closedform.analytic.families.observations import NOTATION, Observations
-from closedform.analytic.families.precision_slips import flat_priors, missing_halves
+from closedform.analytic.families.common.observations import NOTATION, Observations
+from closedform.analytic.families.common.precision_slips import flat_priors, missing_halves
 from closedform.analytic.family import Family
 from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.inputs import data, prior
@@ -20,6 +20,8 @@ from closedform.analytic.reference import Slip
 
 @dataclass(frozen=True, eq=False)
 class NormalPrecision(Family, Observations):
+    """A normal precision, with the mean known."""
+
     a0: float = prior("positive", role="shape")
     b0: float = prior("positive", role="rate")
     y: Array = data("real", "n")

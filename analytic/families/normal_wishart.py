@@ -13,13 +13,13 @@ from scipy.special import multigammaln, ndtr
 
 from closedform.analytic.arrays import Array, Shape, Values, element_labels
 from closedform.analytic.distributions import LOG_2PI, Distribution, Gamma, StudentT
-from closedform.analytic.families.matrices import (
+from closedform.analytic.families.common.matrices import (
     cholesky_or_nan,
     eigenvalue_rounding,
     has_full_rank,
     ql_factors,
 )
-from closedform.analytic.families.observations import NOTATION, exact_mean
+from closedform.analytic.families.common.observations import NOTATION, exact_mean
 from closedform.analytic.family import Family
 from closedform.analytic.float64 import FEWEST_STEPS_IN_AN_SD, MOST_LOST_MASS
 from closedform.analytic.inputs import data, prior
@@ -36,6 +36,8 @@ def wishart_log_normaliser(nu: float, root: Array) -> float:
 
 @dataclass(frozen=True, eq=False)
 class NormalWishart(Family):
+    """A multivariate normal's mean and precision matrix."""
+
     mu0: Array = prior("real", "columns")
     lambda0: float = prior("positive", role="precision")
     nu0: float = prior("positive")

@@ -8,16 +8,16 @@ from scipy import stats
 from second_routes import HierarchicalGrid, independent_draws, random_posterior, uniformity
 
 import closedform as cf
-from closedform.analytic import FAMILIES
 from closedform.analytic.arrays import from_columns, to_columns
 from closedform.analytic.distributions import with_lost_digits_redrawn
+from closedform.analytic.families import family_names
 from closedform.analytic.reference import slips_of
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
 CASES = 12
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", family_names())
 def test_random_cases(family, rng):
     for _ in range(CASES):
         posterior = random_posterior(family, rng)

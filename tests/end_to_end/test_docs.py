@@ -3,15 +3,12 @@
 import re
 import shlex
 import shutil
-import sys
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 from conftest import ROOT, SAMPLES
 
 import closedform as cf
-from closedform.analytic import FAMILIES
 from closedform.validation.cases import builtin_cases
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,16 +48,15 @@ def test_the_example_sampler_runs_on_every_case(case, seed):
     assert result.verdict in ("pass", "inconclusive")
 
 
-def test_the_example_family_works(monkeypatch, tmp_path, seed):
+def test_the_example_family_works(add_family, cli, tmp_path, seed):
     """Its false-alarm rate is 0.002."""
-    monkeypatch.setitem(FAMILIES, "gamma-exponential", "")
-    for language, file, text in blocks(NEW_FAMILY):
-        if language == "python":
-            module = ModuleType("closedform." + file.removesuffix(".py").replace("/", "."))
-            monkeypatch.setitem(sys.modules, module.__name__, module)
-            exec(text, vars(module))
-        elif language == "toml":
-            (case := tmp_path / "case.toml").write_text(text)
+    exact, model, case_file = (text for _, file, text in blocks(NEW_FAMILY) if file)
+    add_family("gamma-exponential", exact, model)
+    assert cli("list", "--json").json["families"][-1] == {
+        "name": "gamma-exponential",
+        "description": "The rate of exponential waiting times",
+    }
+    (case := tmp_path / "case.toml").write_text(case_file)
     result = cf.run(case, draws=1000, seed=seed)
     assert (result.verdict, result.audit.notes) == ("pass", ())
     assert cf.calibrate(case, fits=30, seed=seed, jobs=1).verdict == "pass"

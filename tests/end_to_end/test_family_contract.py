@@ -8,8 +8,8 @@ from conftest import exact_chains
 from scipy import stats
 
 import closedform as cf
-from closedform.analytic import FAMILIES
 from closedform.analytic.arrays import to_columns
+from closedform.analytic.families import family_names
 from closedform.validation.cases import builtin_cases
 from closedform.validation.workflows.fitting import Problem
 
@@ -22,7 +22,7 @@ def case(request):
 
 
 def test_every_family_has_a_case():
-    assert {case.family for case in builtin_cases()} == set(FAMILIES)
+    assert {case.family for case in builtin_cases()} == set(family_names())
 
 
 def test_audit_holds_and_pymc_gives_the_same_evidence(case):

@@ -4,10 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
-from closedform.analytic import FAMILIES
+from closedform.analytic.families import DEFAULT_FAMILIES, family_names
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
-DEFAULT_FAMILIES = ("normal-mean", "normal-precision", "normal-gamma")
 
 
 class Listing(NamedTuple):
@@ -29,7 +28,8 @@ def builtin_cases() -> list[Listing]:
         listings.append(
             Listing(path.stem, table["family"], table["description"], table.get("hard", False))
         )
-    return sorted(listings, key=lambda case: (list(FAMILIES).index(case.family), case.name))
+    families = family_names()
+    return sorted(listings, key=lambda case: (families.index(case.family), case.name))
 
 
 def suite(catalogue: bool = False) -> list[str]:

@@ -1,12 +1,11 @@
 """A case, checked as it is built."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from math import prod
 from typing import Any
 
-from closedform.analytic import FAMILIES
+from closedform.analytic.families import family_class, family_names
 from closedform.analytic.family import Family
 from closedform.analytic.inputs import inputs_of
 from closedform.validation.cases.keys import checked_inputs
@@ -28,12 +27,8 @@ class Case:
     posterior: Family = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        family = family_class(self.family)
-        for key, value in self.options.items():
-            if key not in family.options:
-                raise unknown("key in options:", key, family.options)
-            if not isinstance(value, bool):
-                raise InputError(f"options.{key} must be true or false, not {value!r}")
+        family = _family_named(self.family)
+        _check_options(self.options, family.options)
         posterior = family(**checked_inputs(inputs_of(family), self.prior, self.data))
         if conflict := posterior.conflict():
             raise InputError(conflict)
@@ -43,12 +38,18 @@ class Case:
         object.__setattr__(self, "posterior", posterior)
 
 
-def family_class(key: object) -> type[Family]:
-    if not isinstance(key, str) or key not in FAMILIES:
-        raise unknown("family", key, FAMILIES)
-    module = import_module(f"closedform.analytic.families.{key.replace('-', '_')}")
-    found: type[Family] = getattr(module, key.title().replace("-", ""))
-    return found
+def _family_named(name: object) -> type[Family]:
+    if not isinstance(name, str) or name not in family_names():
+        raise unknown("family", name, family_names())
+    return family_class(name)
+
+
+def _check_options(options: Mapping[str, object], known: Collection[str]) -> None:
+    for key, value in options.items():
+        if key not in known:
+            raise unknown("key in options:", key, known)
+        if not isinstance(value, bool):
+            raise InputError(f"options.{key} must be true or false, not {value!r}")
 
 
 def inputs(posterior: Family, section: str | None = None) -> dict[str, Any]:
@@ -58,6 +59,6 @@ def inputs(posterior: Family, section: str | None = None) -> dict[str, Any]:
 
 
 def known_sds(posterior: Family) -> list[str]:
-    """The data keys that give the sd of the observations, as a case file's reader names them."""
+    """The data keys that give the sd of the observations, such as `data.sigma`."""
     specs = inputs_of(posterior).items()
     return [f"data.{key}" for key, spec in specs if spec.section == "data" and spec.role == "sd"]

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from closedform.analytic import FAMILIES
 from closedform.analytic.arrays import Array
+from closedform.analytic.families import family_names
 from closedform.analytic.family import Family
 from closedform.validation.cases import BUILTIN_FOLDER, builtin_cases
 from closedform.validation.cases.case import Case, inputs
@@ -35,7 +35,7 @@ def load_case(source: CaseLike) -> Case:
         is_bare_name = isinstance(source, str) and not path.suffix and path.name == source
         if is_bare_name and not path.is_file():
             path = BUILTIN_FOLDER / f"{source}.toml"
-            if source in FAMILIES:
+            if source in family_names():
                 raise InputError("this is a family. Give its --prior and --data, or name a case")
             if not path.is_file():
                 raise unknown("case", source, [case.name for case in builtin_cases()])

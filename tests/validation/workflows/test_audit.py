@@ -1,8 +1,5 @@
 """Users' own PyMC models."""
 
-import sys
-from types import ModuleType
-
 import numpy as np
 import pymc as pm
 import pymc.dims as pmd
@@ -12,7 +9,6 @@ from conftest import python
 from test_docs import NEW_FAMILY, blocks
 
 import closedform as cf
-from closedform.analytic import FAMILIES
 from closedform.testing import assert_model
 
 CASE = cf.load_case("cavendish")
@@ -99,15 +95,15 @@ def test_a_scalar_stands_for_a_single_group():
 
 
 @pytest.mark.parametrize("name", ["sigma", "sigma2", "tau"])
-def test_a_name_alone_does_not_make_a_parameter_a_form_of_the_precision(name, monkeypatch):
+def test_a_name_alone_does_not_make_a_parameter_a_form_of_the_precision(name, add_family):
     family = f"renamed-{name}"
-    monkeypatch.setitem(FAMILIES, family, "")
-    for language, file, text in blocks(NEW_FAMILY):
-        if language == "python":
-            module = ModuleType(f"closedform.{file.partition('/')[0]}.renamed_{name}")
-            monkeypatch.setitem(sys.modules, module.__name__, module)
-            text = text.replace('role="rate"', "role='rate'").replace('"rate"', f'"{name}"')
-            exec(text.replace("GammaExponential", f"Renamed{name.title()}"), vars(module))
+
+    def renamed(text):
+        text = text.replace('role="rate"', "role='rate'").replace('"rate"', f'"{name}"')
+        return text.replace("GammaExponential", f"Renamed{name.title()}")
+
+    sources = [renamed(text) for language, _, text in blocks(NEW_FAMILY) if language == "python"]
+    add_family(family, *sources)
     waits = [2.3, 0.4, 5.1]
     case = cf.Case(family, {"a0": 1.5, "b0": 0.7}, {"waits": waits})
     for shape, verdict in [(1.5, "pass"), (1.6, "fail")]:

@@ -9,7 +9,7 @@ import numpy as np
 from closedform.analytic.arrays import Array, Shape, Values
 from closedform.analytic.distributions import Distribution, Gamma, Normal
 from closedform.analytic.exact_posterior import ExactPosterior
-from closedform.analytic.families.independent_priors import IndependentPriors
+from closedform.analytic.families.common.independent_priors import IndependentPriors
 from closedform.analytic.family import Family
 from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDensity

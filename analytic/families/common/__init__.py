@@ -1,0 +1,1 @@
+"""What several families share. No file in this folder is a family."""
