@@ -21,18 +21,17 @@ def element_labels(name: str, shape: Shape) -> list[str]:
 
 
 def all_labels(shapes: Mapping[str, Shape]) -> list[str]:
+    """The label of every element of these parameters, in order."""
     return [label for name, shape in shapes.items() for label in element_labels(name, shape)]
 
 
 def to_columns(values: Values) -> dict[str, Array]:
     """Split each parameter into one column for each of its elements."""
-    return {
-        label: column
-        for name, array in values.items()
-        for label, column in zip(
-            element_labels(name, array.shape[1:]), array.reshape(len(array), -1).T, strict=True
-        )
-    }
+    columns: dict[str, Array] = {}
+    for name, array in values.items():
+        labels = element_labels(name, array.shape[1:])
+        columns.update(zip(labels, array.reshape(len(array), -1).T, strict=True))
+    return columns
 
 
 def from_columns(columns: Values, shapes: Mapping[str, Shape]) -> dict[str, Array]:

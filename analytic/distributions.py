@@ -51,6 +51,8 @@ def with_lost_digits_redrawn(
 
 @dataclass(frozen=True)
 class Normal:
+    """The normal distribution with mean `loc` and standard deviation `sd`."""
+
     loc: Number
     sd: Number
 
@@ -78,6 +80,8 @@ class Normal:
 
 @dataclass(frozen=True)
 class StudentT:
+    """Student's t on `df` degrees of freedom, moved to `loc` and stretched by `scale`."""
+
     df: float
     loc: Number
     scale: Number
@@ -104,6 +108,8 @@ class StudentT:
 
 @dataclass(frozen=True)
 class Gamma:
+    """The gamma distribution, whose density is in proportion to x^(shape − 1) exp(−rate x)."""
+
     shape: Number
     rate: Number
 
@@ -167,6 +173,7 @@ class GammaPower:
         return 0.0, np.inf
 
     def _unit_moment(self, order: int) -> Number:
+        """E[x^order] if the gamma's rate were one, or NaN if that does not exist."""
         exponent = order * self.power
         exists = self.gamma.shape + exponent > 0
         return special.poch(self.gamma.shape, exponent) if exists else np.nan
@@ -174,6 +181,8 @@ class GammaPower:
 
 @dataclass(frozen=True)
 class Beta:
+    """The beta distribution, whose density is in proportion to x^(a − 1) (1 − x)^(b − 1)."""
+
     a: Number
     b: Number
 

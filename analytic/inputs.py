@@ -12,18 +12,34 @@ OBSERVATIONS = "n"
 
 @dataclass(frozen=True)
 class Input:
+    """The declaration of one key of a case.
+
+    Attributes
+    ----------
+    section
+        The table of a case file that holds it.
+    domain
+        The values that it may take.
+    axes
+        A name for each axis. Inputs that share a name must agree in that length.
+    fills
+        Whether a single number stands for every element, or for a matrix's diagonal.
+    role
+        What the number means, which decides how it is likely to be misread.
+    default
+        The value if the key is left out. With None, the key is required.
+    """
+
     section: Literal["prior", "data"]
     domain: Domain
     axes: tuple[str, ...]
-    """A name for each axis. Inputs that share a name must agree in that length."""
     fills: bool
-    """Whether a single number stands for every element, or for a matrix's diagonal."""
     role: Role | None
-    """What the number means, which decides how it is likely to be misread."""
     default: float | None = None
 
 
 def prior(domain: Domain = "real", *axes: str, role: Role | None = None) -> Any:
+    """Declare a field as a key of the prior, which one number always fills. See `Input`."""
     return field(metadata={"input": Input("prior", domain, axes, True, role)})
 
 
@@ -34,8 +50,10 @@ def data(
     role: Role | None = None,
     default: float | None = None,
 ) -> Any:
+    """Declare a field as a key of the data. See `Input` for the arguments."""
     return field(metadata={"input": Input("data", domain, axes, fills, role, default)})
 
 
 def inputs_of(family: Any) -> dict[str, Input]:
+    """The declaration of each key of a family, which may be a class or an instance."""
     return {item.name: item.metadata["input"] for item in fields(family)}

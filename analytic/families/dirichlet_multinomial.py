@@ -35,6 +35,7 @@ def sums_after(terms: Array) -> Array:
 
 
 def log_multivariate_beta(alpha: Array) -> float:
+    """The log of the constant that normalises a Dirichlet density."""
     return float(gammaln(alpha).sum() - gammaln(alpha.sum()))
 
 
@@ -65,14 +66,15 @@ class DirichletMultinomial(Family):
 
     @property
     def marginals(self) -> dict[str, Share]:
-        others = sums_after(self.alpha_n) + sums_after(self.alpha_n[::-1])[::-1]
-        shares = map(Share, self.alpha_n, others)
+        after, before = sums_after(self.alpha_n), sums_after(self.alpha_n[::-1])[::-1]
+        shares = map(Share, self.alpha_n, after + before)
         return dict(zip(all_labels(self.shapes), shares, strict=True))
 
     def to_uniforms(self, values: Values) -> dict[str, Array]:
         """Break the stick: each category's share of what is left is an independent beta."""
         p = values["p"]
-        in_simplex = (p >= 0).all(axis=1) & (np.abs(p.sum(axis=1) - 1) <= sum_tolerance(p.shape[1]))
+        sums_to_one = np.abs(p.sum(axis=1) - 1) <= sum_tolerance(p.shape[1])
+        in_simplex = sums_to_one & (p >= 0).all(axis=1)
         # A zero stands for a number too small to hold, so shares of nothing are not 0/0.
         p = np.where(in_simplex[:, None], np.maximum(p, np.finfo(float).tiny), np.nan)
         rest, alpha_rest = sums_after(p), sums_after(self.alpha_n)

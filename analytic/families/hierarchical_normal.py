@@ -42,7 +42,8 @@ class HierarchicalNormal(Family):
     @cached_property
     def origin(self) -> float:
         """The location that is known best, since digits matter most near it."""
-        return float(np.r_[self.mu0, self.y][np.r_[self.sd0, self.sigma].argmin()])
+        locations, sds = np.r_[self.mu0, self.y], np.r_[self.sd0, self.sigma]
+        return float(locations[sds.argmin()])
 
     def shrinkage(self, tau: Array) -> Array:
         """How far each group is pulled from its own y to mu: 1 is all the way."""
@@ -56,8 +57,10 @@ class HierarchicalNormal(Family):
         return Normal(pull / precision, precision**-0.5)
 
     def theta_given(self, mu: Array, tau: Array) -> Normal:
+        """Each group's mean, which is a weighted average of mu and its own y."""
         shrinkage = self.shrinkage(tau)
-        own_weight = shrinkage * (tau[..., None] / self.sigma) ** 2  # 1 − shrinkage, to all digits
+        # This is 1 − shrinkage, without the subtraction that would lose its digits.
+        own_weight = shrinkage * (tau[..., None] / self.sigma) ** 2
         loc = shrinkage * mu[..., None] + own_weight * (self.y - self.origin)
         return Normal(loc, tau[..., None] * np.sqrt(shrinkage))
 
@@ -72,7 +75,10 @@ class HierarchicalNormal(Family):
 
     @cached_property
     def tau(self) -> PositiveDensity:
-        """An infinite sigma stands for no data, and an infinite sd0 or scale0 for a flat prior."""
+        """The marginal of tau, by quadrature.
+
+        An infinite sigma stands for no data, and an infinite sd0 or scale0 for a flat prior.
+        """
         lengths = np.r_[self.scale0, self.sd0, self.sigma]
         lengths = lengths[np.isfinite(lengths)]
         widest = max(lengths.max(), np.abs(self.y - self.mu0).max())

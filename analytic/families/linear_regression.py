@@ -22,6 +22,9 @@ from closedform.analytic.forms import FORMS_OF_PRECISION
 from closedform.analytic.inputs import data, prior
 from closedform.analytic.reference import Slip
 
+REFINEMENTS = 2
+"""Least squares is repeated on its own residuals, to win back the digits that it lost."""
+
 
 @dataclass(frozen=True, eq=False)
 class LinearRegression(Family):
@@ -67,10 +70,14 @@ class LinearRegression(Family):
 
     @property
     def root(self) -> Array:
+        """The lower triangular L with LᵀL = lambda_n."""
         return self.factors[1]
 
     def residuals(self, beta: Array) -> Array:
-        """Of the data, then of the prior rows. Extra precision matters where y is far from zero."""
+        """The residuals of the data, and then those of the prior's rows.
+
+        They are worked out in extended precision, which matters where y is far from zero.
+        """
         misfit = self.y - self.X @ beta.astype(np.longdouble)
         return np.concatenate([misfit.astype(float), self.prior_rows @ (self.mu0 - beta)])
 
@@ -78,7 +85,7 @@ class LinearRegression(Family):
     def mu_n(self) -> Array:
         q, root = self.factors
         beta = self.mu0
-        for _ in range(3):  # least squares, then two rounds of refinement
+        for _ in range(1 + REFINEMENTS):
             beta = beta + np.linalg.solve(root, q.T @ self.residuals(beta))
         return beta
 
@@ -100,9 +107,12 @@ class LinearRegression(Family):
 
     @cached_property
     def marginals(self) -> dict[str, Distribution]:
-        scales = np.linalg.norm(np.linalg.inv(self.root), axis=1) * np.sqrt(self.b_n / self.a_n)
-        betas = zip(element_labels("beta", self.mu0.shape), self.mu_n, scales, strict=True)
-        return {label: StudentT(2 * self.a_n, *rest) for label, *rest in betas} | {"tau": self.tau}
+        unit_sds = np.linalg.norm(np.linalg.inv(self.root), axis=1)
+        scales = unit_sds * np.sqrt(self.b_n / self.a_n)
+        marginals: dict[str, Distribution] = {}
+        for j, label in enumerate(element_labels("beta", self.mu0.shape)):
+            marginals[label] = StudentT(2 * self.a_n, self.mu_n[j], scales[j])
+        return marginals | {"tau": self.tau}
 
     def scores(self, values: Values) -> Array:
         """Independent standard normals: row j is beta[j] given tau and the betas before it."""
@@ -112,13 +122,15 @@ class LinearRegression(Family):
         labels = element_labels("beta", self.mu0.shape)
         uniforms = {"tau": self.tau.cdf(values["tau"])}
         for j, score in enumerate(self.scores(values)):
-            uniforms[f"{labels[j]} | tau" + (f", beta[:{j}]" if j else "")] = ndtr(score)
+            given = f"tau, beta[:{j}]" if j else "tau"
+            uniforms[f"{labels[j]} | {given}"] = ndtr(score)
         return uniforms
 
     def log_density(self, values: Values) -> Array:
         tau = values["tau"]
         log_volume = len(self.mu0) * (np.log(tau) - LOG_2PI) / 2 + np.log(np.diag(self.root)).sum()
-        return np.asarray(self.tau.logpdf(tau) + log_volume - (self.scores(values) ** 2).sum(0) / 2)
+        squares = (self.scores(values) ** 2).sum(axis=0)
+        return np.asarray(self.tau.logpdf(tau) + log_volume - squares / 2)
 
     @property
     def log_evidence(self) -> float:
@@ -150,21 +162,27 @@ class LinearRegression(Family):
         return replace(self, a0=a0, X=design, y=design @ self.mu_n + residuals)
 
     def counting_data_twice(self) -> Self:
-        few = self.condensed
-        return replace(few.counting_data(2), a0=self.a0 + self.n - few.n)
+        condensed = self.condensed
+        return replace(condensed.counting_data(2), a0=self.a0 + self.n - condensed.n)
 
     def own_slips(self) -> Iterator[Slip]:
-        few, prior, means = self.condensed, Gamma(self.a0, self.b0), len(self.mu0)
+        condensed, prior, means = self.condensed, Gamma(self.a0, self.b0), len(self.mu0)
 
         def with_flat_beta(a0: float, b0: float) -> Family:
-            return replace(few, lambda0=0 * self.lambda0, a0=a0 + (self.n - few.n) / 2, b0=b0)
+            return replace(
+                condensed, lambda0=0 * self.lambda0, a0=a0 + (self.n - condensed.n) / 2, b0=b0
+            )
 
         def with_independent_beta(factor: float) -> IndependentPriors:
-            return IndependentPriors(self.mu0, factor * self.lambda0, few.a0, self.b0, few.X, few.y)
+            return IndependentPriors(
+                self.mu0, factor * self.lambda0, condensed.a0, self.b0, condensed.X, condensed.y
+            )
 
-        is_identified = has_full_rank(few.X)
+        is_identified = has_full_rank(condensed.X)
         flat_beta = with_flat_beta(self.a0 - means / 2, self.b0) if is_identified else None
         yield from independent_priors(with_independent_beta, flat_beta, prior)
-        yield from missing_halves(few, Gamma(few.a0, few.b0), self.tau, self.n, means)
+        yield from missing_halves(
+            condensed, Gamma(condensed.a0, condensed.b0), self.tau, self.n, means
+        )
         if is_identified and self.n > means:
             yield from flat_priors(lambda a0: with_flat_beta(a0, 0), self.n, means)

@@ -28,7 +28,15 @@ from closedform.analytic.slips import PRIOR_DROPPED, PRIOR_FLAT, PRIOR_JEFFREYS
 
 
 def wishart_log_normaliser(nu: float, root: Array) -> float:
-    """`root` is lower triangular, and rootᵀ root is the inverse of the scale."""
+    """The log of the constant that normalises a Wishart density.
+
+    Parameters
+    ----------
+    nu
+        The degrees of freedom.
+    root
+        The lower triangular L for which LᵀL is the inverse of the scale.
+    """
     size = len(root)
     log_determinant = -2 * np.log(np.diag(root)).sum()
     return float(nu / 2 * (size * np.log(2) + log_determinant) + multigammaln(nu / 2, size))
@@ -87,6 +95,7 @@ class NormalWishart(Family):
 
     @property
     def size(self) -> int:
+        """The number of columns."""
         return len(self.mu0)
 
     @cached_property
@@ -142,6 +151,7 @@ class NormalWishart(Family):
         return {"mu": (self.size,), "precision": (self.size, self.size)}
 
     def label(self, row: int, column: int) -> str:
+        """The label of one element of the precision."""
         return element_labels("precision", self.shapes["precision"])[row * self.size + column]
 
     @cached_property
@@ -165,7 +175,7 @@ class NormalWishart(Family):
         factor, is_singular = cholesky_or_nan(values["precision"])
         bartlett = self.root @ factor
         scores = np.sqrt(self.lambda_n) * np.vecmat(values["mu"] - self.mu_n, factor)
-        scores[is_singular] = 0  # rounding has lost the sd of mu, so no value of it is extreme
+        scores[is_singular] = 0  # Rounding has lost the sd of mu, so no value of it is extreme.
         return bartlett, scores
 
     def to_uniforms(self, values: Values) -> dict[str, Array]:
@@ -183,7 +193,8 @@ class NormalWishart(Family):
 
     def log_density(self, values: Values) -> Array:
         bartlett, scores = self.decompose(values)
-        log_determinant = 2 * np.log(np.diagonal(bartlett, 0, 1, 2) / np.diag(self.root)).sum(1)
+        cholesky_diagonal = np.diagonal(bartlett, axis1=1, axis2=2) / np.diag(self.root)
+        log_determinant = 2 * np.log(cholesky_diagonal).sum(axis=1)
         squares = (bartlett**2).sum(axis=(1, 2)) + (scores**2).sum(axis=1)
         constant = self.size * (np.log(self.lambda_n) - LOG_2PI) / 2
         constant -= wishart_log_normaliser(self.nu_n, self.root)

@@ -10,6 +10,8 @@ BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
 
 class Listing(NamedTuple):
+    """What `closedform list` says about a built-in case."""
+
     name: str
     family: str
     description: str
@@ -18,10 +20,12 @@ class Listing(NamedTuple):
 
     @property
     def by_default(self) -> bool:
+        """Whether it runs when no case is named."""
         return self.family in DEFAULT_FAMILIES and not self.hard
 
 
 def builtin_cases() -> list[Listing]:
+    """Every built-in case, by family and then by name."""
     listings = []
     for path in BUILTIN_FOLDER.glob("*.toml"):
         table = tomllib.loads(path.read_text(encoding="utf-8"))

@@ -16,7 +16,29 @@ from closedform.validation.core.settings import MOST_PARAMETERS
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A family, a prior and data. `posterior` is their exact posterior."""
+    """A family, a prior and data.
+
+    Parameters
+    ----------
+    family
+        The family's name, such as "normal-gamma".
+    prior, data
+        A number or an array for each of the family's keys.
+    name, description
+        What results call the case, and what they say about it.
+    options
+        Switches that change how the family's model is written, and not its posterior.
+
+    Attributes
+    ----------
+    posterior
+        The exact posterior.
+
+    Raises
+    ------
+    InputError
+        If a key is missing, unknown or invalid, or if float64 cannot hold the posterior.
+    """
 
     family: str
     prior: Mapping[str, Any]

@@ -13,10 +13,12 @@ from closedform.validation.core.results import Exact, Step, Summary
 
 QUANTILES = {"2.5%": 0.025, "25%": 0.25, "50%": 0.5, "75%": 0.75, "97.5%": 0.975}
 FIELD = re.compile(r"\{(\w+)\}")
-LONGEST_SHOWN = 8
+MOST_NUMBERS_SHOWN = 9  # This is a 3 × 3 matrix. Any more would bury the formula.
+LONGEST_NUMBER = 11  # A number with more characters is cut to three decimals.
 
 
 def describe_exact(case: Case) -> Exact:
+    """A case's inputs, its model and update with the numbers put in, and its marginals."""
     posterior = case.posterior
     marginals = {**posterior.marginals, **posterior.restated_marginals}
     return Exact(
@@ -37,12 +39,14 @@ def describe_exact(case: Case) -> Exact:
 
 
 def summarise(marginal: Distribution) -> Summary:
+    """A marginal's mean, sd and quantiles. A moment that does not exist is None."""
     mean, sd = (float(x) if np.isfinite(x) else None for x in (marginal.mean(), marginal.std()))
     quantiles = marginal.ppf(np.array(list(QUANTILES.values()))).tolist()
     return Summary(mean, sd, dict(zip(QUANTILES, quantiles, strict=True)))
 
 
 def update_steps(posterior: Family) -> tuple[Step, ...]:
+    """Each updated hyperparameter: its formula, that formula in numbers, and its value."""
     steps = []
     for name, formula in posterior.update.items():
         step, value = _step(formula, posterior), _shown(getattr(posterior, name))
@@ -63,9 +67,17 @@ def _shown(value: Any) -> str:
     if array.ndim == 1 and np.all(array == array[0]):
         array = array[0]
     if array.ndim == 0:
-        text = f"{array:.15g}" if 1e4 <= abs(array) < 1e15 else f"{array:.6g}"
-        text = text if len(text) < 12 or "e" in text else f"{array:.3f}"
-        return f"({text})" if array < 0 or "e" in text else text
-    if array.size > LONGEST_SHOWN + 1:
+        return _number(float(array))
+    if array.size > MOST_NUMBERS_SHOWN:
         return ""
     return "[" + ", ".join(_shown(item).strip("()") for item in array) + "]"
+
+
+def _number(value: float) -> str:
+    """In brackets if its sign or exponent could be taken for part of the formula."""
+    # Data far from zero differ only in their later digits, so large numbers keep those.
+    text = f"{value:.15g}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
+    has_exponent = "e" in text
+    if len(text) > LONGEST_NUMBER and not has_exponent:
+        text = f"{value:.3f}"
+    return f"({text})" if value < 0 or has_exponent else text

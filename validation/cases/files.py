@@ -16,14 +16,26 @@ from closedform.validation.cases import BUILTIN_FOLDER, builtin_cases
 from closedform.validation.cases.case import Case, inputs
 from closedform.validation.core.errors import InputError, naming, unknown
 
-MOST_BYTES = 64 * 2**20
+MOST_BYTES = 64 * 2**20  # TOML is parsed whole and slowly, so longer data belong in a CSV file.
 KEYS = ("family", "prior", "data", "description", "options", "hard")
+CSV_KEYS = ("file", "column", "columns")
 
 type CaseLike = Case | str | os.PathLike[str]
 
 
 def load_case(source: CaseLike) -> Case:
-    """The case in a TOML file, or the built-in case of that name."""
+    """Load a case.
+
+    Parameters
+    ----------
+    source
+        The path of a TOML file, or the name of a built-in case. A `Case` is returned as it is.
+
+    Raises
+    ------
+    InputError
+        If there is no such case, or it is not valid. The message names the file and the key.
+    """
     if isinstance(source, Case):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -79,12 +91,14 @@ def case_from(table: Mapping[str, Any], name: str, folder: Path) -> Case:
 
 
 def _from_csv(key: str, source: dict[str, Any], folder: Path) -> Array:
+    """The data that a table such as `{ file = "data.csv", column = "y" }` points to."""
+    # The readers are slow to import, and most cases have no need of them.
     from closedform.validation.readers.columns import read_named_columns
 
     with naming(f"data.{key}"):
         for part in source:
-            if part not in ("file", "column", "columns"):
-                raise unknown("key", part, ("file", "column", "columns"))
+            if part not in CSV_KEYS:
+                raise unknown("key", part, CSV_KEYS)
         names = source.get("columns", [source.get("column")])
         is_named = isinstance(names, list) and names and all(isinstance(n, str) for n in names)
         if len(source) != 2 or not isinstance(source.get("file"), str) or not is_named:

@@ -14,13 +14,23 @@ BEFORE_A_KEY = re.compile(r"[,;\s]+(?=[A-Za-z]\w*=)")
 
 
 def inline_case(family: str, prior: Sequence[str], data: Sequence[str]) -> Case:
+    """The case that command-line options describe.
+
+    Parameters
+    ----------
+    family
+        The family's name, which also names the case.
+    prior, data
+        The text of each `--prior` and each `--data`. Each holds one or more KEY=VALUE.
+    """
     table = {"family": family, "prior": _section("prior", prior), "data": _section("data", data)}
     return case_from(table, family, Path())
 
 
 def _section(name: str, options: Sequence[str]) -> dict[str, Any]:
     table = {}
-    for pair in (pair for option in options for pair in BEFORE_A_KEY.split(option.strip())):
+    pairs = [pair for option in options for pair in BEFORE_A_KEY.split(option.strip())]
+    for pair in pairs:
         key, equals, text = pair.partition("=")
         if not equals:
             raise InputError(f"--{name} takes KEY=VALUE, not {pair[:40]!r}")
@@ -34,11 +44,12 @@ def parse_value(where: str, text: str) -> Any:
     """Numbers with commas between them, nested lists in brackets, or FILE:COLUMN[,COLUMN...]."""
     if ":" in text:
         file, _, names = text.rpartition(":")
-        columns = [name for name in names.split(",") if name]
-        return (
-            {"file": file, "columns": columns} if "," in names else {"file": file, "column": names}
-        )
-    if re.search(r"\d,\d", text) and re.search(r"\d[;\s]+[-\d]", text):
+        if "," not in names:
+            return {"file": file, "column": names}
+        return {"file": file, "columns": [name for name in names.split(",") if name]}
+    has_comma_between_digits = re.search(r"\d,\d", text)
+    has_other_separator = re.search(r"\d[;\s]+[-\d]", text)
+    if has_comma_between_digits and has_other_separator:
         raise InputError(f"{where} seems to have decimal commas. Write it as 5.5,5.61")
     try:
         if text.startswith("["):

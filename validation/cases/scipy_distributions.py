@@ -63,6 +63,7 @@ class Formula:
 
     @cached_property
     def elements(self) -> dict[str, Distribution]:
+        """The distribution of each element, by its label."""
         labels = element_labels(self.name, self.shape)
         return dict(zip(labels, map(self._element, np.ndindex(self.shape)), strict=True))
 
@@ -77,9 +78,11 @@ class Formula:
 
     @property
     def misreadable_argument(self) -> Argument | None:
+        """The argument that other programs state in another way, if there is one."""
         return MISREADABLE.get(self._scipy_name)
 
     def with_changed(self, argument: str, change: Callable[[Array], Array]) -> Self:
+        """The same distribution, with `change` applied to one argument."""
         changed = {argument: change(np.asarray(self._arguments[argument], dtype=float))}
         return replace(self, distribution=self.distribution.dist(**(self._arguments | changed)))
 

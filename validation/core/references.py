@@ -64,7 +64,10 @@ class Restated(Posterior):
 
 
 def restated(posterior: Posterior, given: Collection[str]) -> Posterior:
-    """The posterior in the first of its forms that is `given`."""
+    """The posterior in the first of its forms that is among the labels `given`.
+
+    It is the posterior itself if that is its own form, or if it has no forms.
+    """
     if isinstance(posterior, HasForms):
         form = next((form for form in posterior.forms if form.name in given), None)
         if form and not form.is_own:

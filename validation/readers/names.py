@@ -12,7 +12,7 @@ from closedform.analytic.arrays import Shape, element_labels
 from closedform.analytic.reference import Posterior, forms_of
 from closedform.validation.core.errors import InputError, listed, unknown
 
-# theta[1,2] from JAGS and ArviZ, theta.1.2 from Stan, theta.1.2. from R, theta__0_1 from PyMC
+# JAGS and ArviZ write theta[1,2], Stan theta.1.2, R theta.1.2. and PyMC theta__0_1.
 INDEXED = re.compile(
     r"(.+?)(?:\[( *\d[\d, ]*)\]|\.(\d+(?:\.+\d+)*)\.?|__(\d+(?:_\d+)*))", flags=re.ASCII
 )
@@ -45,17 +45,24 @@ class Names:
         self.own = list(posterior.shapes)
         self.shapes: dict[str, Shape] = dict(posterior.shapes) | dict.fromkeys(self._forms[1:], ())
         self.renames = {self._our_spelling(ours): str(theirs) for ours, theirs in renames.items()}
-        taken = set(self.renames.values())
-        if len(taken) < len(self.renames):
+        if len(set(self.renames.values())) < len(self.renames):
             raise InputError("two parameters are given the same name in the draws")
-        as_they_are = [n for n in self.shapes if n not in self.renames and n not in taken]
-        if any(form in self.renames for form in self._forms):
-            as_they_are = [name for name in as_they_are if name not in self._forms]
-        self._ours = {name: name for name in as_they_are} | {v: k for k, v in self.renames.items()}
+        # These tables are keyed by the source's names.
+        self._ours = {name: name for name in self._not_renamed()}
+        self._ours |= {theirs: ours for ours, theirs in self.renames.items()}
         self._folded = {theirs.casefold(): theirs for theirs in self._ours}
         self._sought: dict[str, list[str]] = defaultdict(list)
-        for match in filter(None, map(BRACKETED.fullmatch, self._ours)):
-            self._sought[match[1]].append(match[0])
+        for theirs in self._ours:
+            if (array := _before_brackets(theirs)) != theirs:
+                self._sought[array].append(theirs)
+
+    def _not_renamed(self) -> list[str]:
+        """The parameters that are looked for under our own names."""
+        claimed = {*self.renames, *self.renames.values()}
+        if any(form in self.renames for form in self._forms):
+            # The user has said which form the source holds, so no other is looked for.
+            claimed.update(self._forms)
+        return [name for name in self.shapes if name not in claimed]
 
     def _our_spelling(self, name: str) -> str:
         """The parameter, or the label of the element, that the user means by `name`."""
@@ -80,8 +87,8 @@ class Names:
 
     def wants(self, name: str) -> bool:
         """Whether `name` could be one of our parameters, or an element of one."""
-        forms = (name, _split(name)[0], _before_brackets(name))
-        return any(form.casefold() in self._folded for form in forms)
+        readings = (name, _split(name)[0], _before_brackets(name))
+        return any(reading.casefold() in self._folded for reading in readings)
 
     def elements_sought(self, array: str) -> list[str]:
         """The names that we look for which pick one element of `array`, as `b[0]` does of `b`."""
@@ -150,13 +157,17 @@ class Names:
                 with_text_labels[vector].append(name)
         for base, names in with_text_labels.items():
             if base not in groups and base in self._ours:
-                free = self._free_elements(self._ours[base]).labels
-                if len(names) == len(free) > 1:
-                    raise InputError(
-                        f"the labels of {listed(names, 4)} do not give their order. Map each, as "
-                        f"in --var '{free[0]}={names[0]}' (names={{{free[0]!r}: {names[0]!r}}})"
-                    )
+                self._refuse_text_labels(self._ours[base], names)
         return groups
+
+    def _refuse_text_labels(self, ours: str, names: list[str]) -> None:
+        """Names such as beta[age] that would fill a vector do not say which element each is."""
+        free = self._free_elements(ours).labels
+        if len(names) == len(free) > 1:
+            raise InputError(
+                f"the labels of {listed(names, 4)} do not give their order. Map each, as "
+                f"in --var '{free[0]}={names[0]}' (names={{{free[0]!r}: {names[0]!r}}})"
+            )
 
     def _found(self, given: Iterable[str]) -> dict[str, str]:
         """Our parameter or element for each name that is one. An exact match of case wins."""
@@ -183,6 +194,7 @@ class Names:
 
 
 def _split(name: str) -> tuple[str, Index]:
+    """A name's variable and its index, which is () if it has none."""
     if match := INDEXED.fullmatch(name):
         return match[1], tuple(map(int, re.findall(r"\d+", match[2] or match[3] or match[4])))
     return name, ()

@@ -23,10 +23,14 @@ from closedform.analytic.numerical.quadrature import NormalMixture, PositiveDens
 
 
 class DiagonalForm(NamedTuple):
+    """The regression in the coordinates v, with the symbols of the module's docstring."""
+
     to_v: Array
-    """VᵀR."""
+    """VᵀR, which maps beta − mu0 to v."""
     d: Array
+    """The singular values."""
     g: Array
+    """The data, rotated so that each number bears on one coordinate."""
     unexplained: float
     """The sum of squares that no beta can explain."""
 
@@ -53,12 +57,14 @@ class IndependentPriors(ExactPosterior):
         design = np.pad(self.X, [(0, missing), (0, 0)])
         gap = np.pad(self.y - self.X @ self.mu0.ravel(), (0, missing))
         u, d, v_transposed = np.linalg.svd(design @ np.linalg.inv(root), full_matrices=False)
-        signs = np.where(np.diag(v_transposed) < 0, -1, 1)  # so a lone v rises with its beta
+        # An SVD's signs are arbitrary. With these, a lone v rises with its beta.
+        signs = np.where(np.diag(v_transposed) < 0, -1, 1)
         u, v_transposed = u * signs, v_transposed * signs[:, None]
         g = u.T @ gap
         return DiagonalForm(v_transposed @ root, d, g, float(np.sum((gap - u @ g) ** 2)))
 
     def v_given(self, tau: Array) -> Normal:
+        """The coordinates given tau, which are independent."""
         _, d, g, _ = self.diagonal
         precision = 1 + tau[..., None] * d**2
         return Normal(tau[..., None] * d * g / precision, precision**-0.5)
@@ -81,6 +87,7 @@ class IndependentPriors(ExactPosterior):
 
     @cached_property
     def tau(self) -> PositiveDensity:
+        """The marginal of tau, whose modes lie between those of two gammas."""
         _, d, g, _ = self.diagonal
         greatest_rate = self.least_rate + float(np.sum(g**2 + d**2)) / 2
         rough_range = (self.a_n / greatest_rate, self.a_n / self.least_rate)

@@ -7,8 +7,8 @@ from closedform.analytic.arrays import Array
 EPSILON = float(np.finfo(float).eps)
 
 SYMMETRY_TOLERANCE = 2.5e-3
-"""In correlations. At four digits, two mirrored elements may be stored a step of 1e-3 apart, and
-each stands for half a step more."""
+"""How far two mirrored correlations may differ. At four digits they may be stored a step of 1e-3
+apart, and each stands for half a step more."""
 
 
 def ql_factors(rows: Array) -> tuple[Array, Array]:
@@ -48,10 +48,12 @@ def cholesky_or_nan(matrices: Array) -> tuple[Array, Array]:
         sds = np.sqrt(np.diagonal(matrices, axis1=1, axis2=2))
         unit = matrices / sds[:, :, None] / sds[:, None, :]
         is_valid = np.abs(unit - unit.mT).max(axis=(1, 2)) < SYMMETRY_TOLERANCE
+    # NumPy refuses a whole stack if one matrix is bad, so the identity stands in for each of those.
     unit[~is_valid] = np.eye(size)
     smallest, rounding = np.linalg.eigvalsh(unit)[:, 0], eigenvalue_rounding(size)
     is_valid &= smallest > -rounding
     is_singular = smallest < rounding
+    # Adding to the diagonal lifts every eigenvalue, until the smallest is clear of rounding.
     lift = np.where(is_singular, 2 * rounding - smallest, 0)
     factors = sds[:, :, None] * np.linalg.cholesky(unit + lift[:, None, None] * np.eye(size))
     factors[~is_valid] = np.nan

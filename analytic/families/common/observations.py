@@ -17,7 +17,8 @@ def exact_mean(y: Array) -> Fraction:
         return Fraction(0)
     numbers = y.tolist()
     total = fsum(numbers)
-    return (Fraction(total) + Fraction(fsum([*numbers, -total]))) / len(y)
+    remainder = fsum([*numbers, -total])
+    return (Fraction(total) + Fraction(remainder)) / len(y)
 
 
 class Observations:
@@ -27,10 +28,12 @@ class Observations:
 
     @property
     def n(self) -> int:
+        """The number of observations."""
         return len(self.y)
 
     @cached_property
     def y_bar(self) -> Fraction:
+        """ȳ, as a fraction so that differences from it keep their digits."""
         return exact_mean(self.y)
 
     @cached_property

@@ -45,7 +45,7 @@ def flat_priors(with_gamma: Callable[[float], Family], n: int, means: int) -> It
         for scale, shape in FLAT_SHAPES.items()
     }
     if means:
-        shapes[PRIOR_DROPPED] = 0.0  # this is also Jeffreys's joint prior
+        shapes[PRIOR_DROPPED] = 0.0  # This is also Jeffreys's joint prior.
     for condition, a0 in shapes.items():
         if a0 + n / 2 > 0:
             yield Slip("prior-ignored", condition, with_gamma(a0))

@@ -9,8 +9,8 @@ import numpy as np
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Beta
 
-SMALLEST_TRUSTED_SHARE = 1e-12  # a subtraction from one leaves about four digits of this
-POWER_LAW_ERROR = 1e-4  # how far (1 − p)^b may fall below one over the shares that are redrawn
+SMALLEST_TRUSTED_SHARE = 1e-12  # A subtraction from one leaves about four digits of this.
+POWER_LAW_ERROR = 1e-4  # Over the shares that are redrawn, (1 − p)^b stays this close to one.
 
 
 class Share(Beta):

@@ -4,21 +4,44 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Values, to_columns
 from closedform.analytic.family import Family
-from closedform.analytic.inputs import inputs_of
+from closedform.analytic.inputs import Input, inputs_of
+from closedform.analytic.reference import HasDensity
 from closedform.validation.core.errors import InputError, listed
 from closedform.validation.core.results import Audit
 from closedform.validation.samplers.loading import Loaded
 from closedform.validation.workflows.auditing.differences import Comparison, model_at, unevenness
 
-POINTS = 24
-OUTLYING = 8  # more points, from the far edges of a large sample
-SAFETY = 64  # times the estimated rounding error
+# The densities are compared at a few draws from a large sample: some typical, and some outlying.
+SAMPLE_SIZE, TYPICAL, OUTLYING = 1000, 24, 8
+# Next to an upper bound such as 1, the gap to it has few digits left. So a draw is not used if its
+# gap is under this share of the usual one.
+LEAST_GAP = 1e-5
+
+# The tolerance is these multiples of two estimates of rounding error. They are generous because the
+# estimates are rough, and a real fault is many orders of magnitude larger than either.
+SUMMING_SAFETY, LAST_DIGIT_SAFETY = 64, 8
+# The evidence has rounding error of its own, so a model's constant is remarked on only if it is off
+# by this many tolerances, and by enough to show in the eight digits that are printed.
+CONSTANT_SAFETY, LEAST_CONSTANT_GAP = 10, 1e-8
 # A log density that is off by this much changes a probability by 5%, which sampling would show.
 COARSEST_FLOAT32_TOLERANCE = 0.05
 
 
 @np.errstate(all="ignore")
 def audit(loaded: Loaded, posterior: Family) -> Audit:
+    """Compare a model's log density with the exact one, at typical and outlying exact draws.
+
+    Returns
+    -------
+    Audit
+        A pass if the two differ by a constant, to within rounding. Otherwise it is a fail, with the
+        likeliest cause.
+
+    Raises
+    ------
+    InputError
+        If the model is in float32, and that is too coarse to show a fault.
+    """
     values, model = model_at(loaded, posterior, _probes(posterior))
     if not np.isfinite(model).all():
         columns, row = to_columns(values), np.isfinite(model).argmin()
@@ -45,52 +68,67 @@ def audit(loaded: Loaded, posterior: Family) -> Audit:
             "its log density on these data. Build it with PyTensor's floatX set to float64"
         )
 
-    constant, evidence = float(np.median(model - exact)), posterior.log_evidence
-    note = (
-        f"The model's constant is {constant:.8g} and the log evidence is {evidence:.8g}. "
-        "A dropped normalising term does no harm."
-    )
-    notes = (note,) if abs(constant - evidence) > 10 * tolerance + 1e-8 else ()
+    notes = _notes_on_constant(float(np.median(model - exact)), posterior.log_evidence, tolerance)
     text = f"The model is this posterior: the log densities agree to {max(discrepancy, 1e-16):.0e}."
     return Audit("pass", text, discrepancy, tolerance, notes=notes)
 
 
+def _notes_on_constant(constant: float, evidence: float, tolerance: float) -> tuple[str, ...]:
+    """A model that keeps every normalising term differs from the posterior by the evidence."""
+    if abs(constant - evidence) <= CONSTANT_SAFETY * tolerance + LEAST_CONSTANT_GAP:
+        return ()
+    return (
+        f"The model's constant is {constant:.8g} and the log evidence is {evidence:.8g}. "
+        "A dropped normalising term does no harm.",
+    )
+
+
 def _probes(posterior: Family) -> dict[str, Array]:
     """Exact draws: some typical ones, and some in the tails, where a bound or a cut would show."""
-    draws = posterior.sample(1000, np.random.default_rng(0))
+    draws = posterior.sample(SAMPLE_SIZE, np.random.default_rng(0))
     density, columns = posterior.log_density(draws), to_columns(draws)
-    usable = np.isfinite(density)
+    is_usable = np.isfinite(density)
     for label, marginal in posterior.marginals.items():
-        if np.isfinite(top := marginal.support()[1]):  # next to 1, 1 − p has few digits left
-            usable &= top - columns[label] > 1e-5 * np.median(top - columns[label])
-    rows = np.flatnonzero(usable)
-    outlying = [density[rows].argsort()[:OUTLYING]]
-    outlying += [column[rows].argsort()[[0, -1]] for column in list(columns.values())[:OUTLYING]]
-    chosen = np.unique(np.r_[rows[:POINTS], rows[np.concatenate(outlying)]])
+        if np.isfinite(upper_bound := marginal.support()[1]):
+            gaps = upper_bound - columns[label]
+            is_usable &= gaps > LEAST_GAP * np.median(gaps)
+    rows = np.flatnonzero(is_usable)
+    least_likely = density[rows].argsort()[:OUTLYING]
+    extremes = [column[rows].argsort()[[0, -1]] for column in list(columns.values())[:OUTLYING]]
+    outlying = rows[np.concatenate([least_likely, *extremes])]
+    chosen = np.union1d(rows[:TYPICAL], outlying)
     return {name: array[chosen] for name, array in draws.items()}
 
 
 def _summing_error(posterior: Family, model: Array, epsilon: float) -> float:
-    """A weight w, be it a count or a shape, brings terms as large as w·log(w), which cancel."""
-    weight, numbers = 0.0, 0
+    """The rounding error of adding up a log density, which is set by its largest terms.
+
+    A weight w, be it a count or a shape, brings terms as large as w·log(w), which then cancel.
+    """
+    weight, terms = 0.0, 0
     for name, spec in inputs_of(posterior).items():
         value = getattr(posterior, name)
-        is_shape = (
-            spec.section == "prior" and spec.domain == "positive" and spec.role in ("shape", None)
-        )
-        weight += np.sum(value) if is_shape or spec.domain == "count" else np.size(value)
-        numbers += np.size(value)
+        weight += np.sum(value) if _is_weight(spec) else np.size(value)
+        terms += np.size(value)
     largest = np.abs(model).max() + abs(posterior.log_evidence) + weight * np.log1p(weight)
-    return float(SAFETY * epsilon * largest * (1 + np.sqrt(numbers) / 8))
+    # The terms' errors add like a random walk, which outgrows the safety factor only in long sums.
+    growth = 1 + np.sqrt(terms / SUMMING_SAFETY)
+    return float(SUMMING_SAFETY * epsilon * largest * growth)
 
 
-def _last_digit_error(posterior: Family, values: Values, exact: Array, epsilon: float) -> float:
+def _is_weight(spec: Input) -> bool:
+    """Whether an input counts observations, real or prior, as degrees of freedom do."""
+    is_positive_prior = spec.section == "prior" and spec.domain == "positive"
+    return spec.domain == "count" or (is_positive_prior and spec.role in ("shape", None))
+
+
+def _last_digit_error(posterior: HasDensity, values: Values, exact: Array, epsilon: float) -> float:
     """What a change in each value's last digit does, which is a lot for data far from zero."""
     rng, effect = np.random.default_rng(0), 0.0
     for name, array in values.items():
         signs = rng.choice([-1.0, 1.0], array.shape)
-        if array.ndim == 3:  # a matrix must stay symmetric
+        if array.ndim == 3:  # A matrix must stay symmetric.
             signs = signs * signs.mT
         nudged = posterior.log_density({**values, name: array * (1 + 2 * epsilon * signs)})
         effect += float(np.nanmax(np.abs(nudged - exact)))
-    return 8 * effect
+    return LAST_DIGIT_SAFETY * effect

@@ -34,8 +34,17 @@ def unevenness(differences: Array) -> float:
     return float(np.nan_to_num(np.abs(differences - np.median(differences)).max(), nan=np.inf))
 
 
+def _told_apart(value: float, other: float) -> str:
+    """`value` to at least six digits, and to three more than it shares with `other`."""
+    shared_digits = -np.log10(abs(value - other) / (abs(other) or 1))
+    digits = int(np.clip(shared_digits + 3, 6, 15))
+    return f"{value:.{digits}g}"
+
+
 @dataclass(frozen=True)
 class Comparison:
+    """A model's log density at some values, where it is not the exact one plus a constant."""
+
     loaded: Loaded
     posterior: Family
     values: Values
@@ -44,12 +53,13 @@ class Comparison:
     tolerance: float
 
     def cause(self) -> Cause:
+        """The most specific explanation that accounts for the difference."""
         return self._slip() or self._wrong_number() or self._other_data() or self._wrong_term()
 
     def _misfit(self, rival: HasDensity) -> Array:
         try:
             differences = self.model - rival.log_density(self.values)
-        except (ValueError, ArithmeticError):  # it is no proper posterior
+        except (ValueError, ArithmeticError):  # The rival is not a proper posterior.
             return np.full(len(self.model), np.inf)
         return np.asarray(differences - differences.mean())
 
@@ -66,18 +76,21 @@ class Comparison:
         """One input would mend it. A vector or a diagonal that repeats one number counts as one."""
         for name, given in inputs(self.posterior).items():
             array = np.asarray(given)
-            number = float(array.flat[0]) if array.size else np.nan
+            if not array.size:
+                continue
+            number = float(array.flat[0])
             pattern = np.eye(*array.shape) if array.ndim == 2 else np.ones(array.shape)
-            if array.size and np.array_equal(array, number * pattern):
-                best = self._best_number(name, number, pattern)
-                if self._fits(self.posterior.with_inputs({name: best * pattern})):
-                    change = abs(best - number) / (abs(number) or 1)
-                    shown = f"{best:.{int(np.clip(3 - np.log10(change), 6, 15))}g}"
-                    text = f"It has {name} = {shown} where the case has {number:.15g}."
-                    return Cause("wrong-number", text)
+            if not np.array_equal(array, number * pattern):
+                continue
+            best = self._best_number(name, number, pattern)
+            if self._fits(self.posterior.with_inputs({name: best * pattern})):
+                shown = _told_apart(best, number)
+                text = f"It has {name} = {shown} where the case has {number:.15g}."
+                return Cause("wrong-number", text)
         return None
 
     def _best_number(self, name: str, number: float, pattern: Array) -> float:
+        """The value of one input that brings the posterior closest to the model."""
         unit = abs(number) or 1.0
 
         def misfit(step: Array) -> Array:
@@ -85,6 +98,7 @@ class Comparison:
                 self.posterior.with_inputs({name: (number + unit * step[0]) * pattern})
             )
 
+        # The fit must be good to rounding, so the search runs to the limit of float64.
         found = least_squares(
             misfit, [0.0], "3-point", xtol=1e-15, ftol=1e-15, gtol=None, max_nfev=60
         )
@@ -104,7 +118,7 @@ class Comparison:
         return Cause("other-data", f"Its observed data ({described}) are not the case's.")
 
     def _wrong_term(self) -> Cause:
-        """Vary one parameter at a time."""
+        """Name the parameters that the difference depends on, by varying one at a time."""
         first = {name: np.repeat(x[:1], len(x), axis=0) for name, x in self.values.items()}
         involved = []
         for name, varied in self.values.items():
