@@ -11,6 +11,7 @@ from closedform.analytic.arrays import to_columns
 
 
 def magnitude(rng, low, high, size=None):
+    """Numbers spread evenly in log scale, from 10^low to 10^high."""
     return 10 ** rng.uniform(low, high, size)
 
 
@@ -65,6 +66,7 @@ def random_inputs(family, rng):
 
 
 def random_posterior(family, rng):
+    """The posterior of the first random inputs that a case accepts."""
     for _ in range(100):
         try:
             return cf.Case(family, *random_inputs(family, rng)).posterior
@@ -74,6 +76,7 @@ def random_posterior(family, rng):
 
 
 def rational(x):
+    """An array of floats as exact fractions."""
     return np.vectorize(Fraction, otypes=[object])(np.asarray(x, dtype=float))
 
 
@@ -98,6 +101,7 @@ def rational_cholesky(matrix):
 
 
 def regression_draws(mu0, lambda0, a0, b0, design, y, size, rng):
+    """Draws of beta and tau, from the textbook update in exact arithmetic."""
     mu0, lambda0, design, y = map(rational, (mu0, lambda0, design, y))
     covariance = rational_inverse(lambda0 + design.T @ design)
     pull = lambda0 @ mu0 + design.T @ y
@@ -109,6 +113,7 @@ def regression_draws(mu0, lambda0, a0, b0, design, y, size, rng):
 
 
 def wishart_draws(p, size, rng):
+    """Draws of mu and the precision, from the textbook update in exact arithmetic."""
     mu0, y, weight = rational(p.mu0), rational(p.y), Fraction(p.lambda0)
     mean = (weight * mu0 + y.sum(axis=0)) / (weight + p.n)
     squares = y.T @ y + weight * np.outer(mu0, mu0) - (weight + p.n) * np.outer(mean, mean)

@@ -12,10 +12,10 @@ from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Normal, Number
 from closedform.analytic.numerical.score_table import MOST_HALVINGS, MOST_KNOTS, ScoreTable, Tails
 
-NEGLIGIBLE = 45.0  # this far below its peak, a log density adds nothing in float64
-LEAST_FALL = 20.0  # a log density that has not fallen this far by the end of the search is improper
-SEARCH_MARGIN = 60.0  # in log x, on both sides of the rough range
-FIRST_PANEL_WIDTH = 0.5  # in log x
+NEGLIGIBLE = 45.0  # This far below its peak, a log density adds nothing in float64.
+LEAST_FALL = 20.0  # A log density that has not fallen this far at the search's ends is improper.
+SEARCH_MARGIN = 60.0  # The search goes this far in log x, on both sides of the rough range.
+FIRST_PANEL_WIDTH = 0.5  # Panels start this wide in log x, and rough ones are then halved.
 
 # Five Gauss-Legendre points integrate a panel to about 1e-10 if the log density changes by no more
 # than MOST_RISE across it, and strays no more than MOST_BEND from a straight line.
@@ -23,9 +23,10 @@ GAUSS_POINTS, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(5)
 MOST_RISE = 1.5
 MOST_BEND = 0.02
 
-WIDEST_NODE_STEP = 0.1  # in log x. It resolves a normal's tail at 1e-10 as its sd changes with x
-MERGING_DISTANCE = 3e-4  # in sds. Merging normals that are this close moves a CDF by under 1e-8
-FEWEST_POINTS_FOR_A_TABLE = 500  # about as many as it takes to build one
+# A step of this much in log x resolves a normal's tail at 1e-10, as its sd changes with x.
+WIDEST_NODE_STEP = 0.1
+MERGING_DISTANCE = 3e-4  # Merging normals that are this many sds apart moves a CDF by under 1e-8.
+FEWEST_POINTS_FOR_A_TABLE = 500  # It takes about this many evaluations to build a table.
 
 
 class Panels(NamedTuple):
@@ -34,7 +35,7 @@ class Panels(NamedTuple):
     knots: Array
     holds_mass: Array
     curvature: Array
-    """Of the log density, in each panel."""
+    """The size of the log density's second derivative, in each panel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class PositiveDensity:
         """The log density of log x, up to a constant."""
         with np.errstate(all="ignore"):
             height = self.log_kernel(np.exp(log_x)) + log_x
-        return np.asarray(np.fmax(height, -1e300))  # where the kernel overflows, it has no mass
+        return np.asarray(np.fmax(height, -1e300))  # Where the kernel overflows, it has no mass.
 
     def _may_hold_mass(self, points: Array, heights: Array, bend: Array) -> Array:
         """Which panels may matter to the total, the mean or the variance.
@@ -108,6 +109,7 @@ class PositiveDensity:
 
     @cached_property
     def log_normaliser(self) -> float:
+        """The log of the kernel's integral."""
         return float(logsumexp(self._whole_rule[1]))
 
     @cached_property

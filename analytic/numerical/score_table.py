@@ -10,10 +10,10 @@ from scipy.special import ndtr, ndtri
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Normal, Number
 
-FURTHEST_SCORE = 8.3  # the tail beyond it holds less than float64 can take away from 1
-SCORE_TOLERANCE = 3e-7  # halving an interval that has this error leaves about 2e-8
-MOST_HALVINGS = 64  # by then the ends of an interval are neighbouring floats
-MOST_KNOTS = 20_000  # this many would be following rounding noise
+FURTHEST_SCORE = 8.3  # The tail beyond it holds less than float64 can take away from 1.
+SCORE_TOLERANCE = 3e-7  # Halving an interval that has this error leaves about 2e-8.
+MOST_HALVINGS = 64  # By then the ends of an interval are neighbouring floats.
+MOST_KNOTS = 20_000  # A table with more would be following rounding noise.
 
 
 class Tails(NamedTuple):
@@ -69,7 +69,8 @@ class ScoreTable:
         first, last = np.flatnonzero(_within_reach(score))[[0, -1]]
         kept = slice(first, last + 2)
         self._knots = knots[kept]
-        self._scores = np.maximum.accumulate(score[kept])  # between modes only rounding moves it
+        # Between modes the score is flat, and rounding could make it fall.
+        self._scores = np.maximum.accumulate(score[kept])
         self._spline = CubicHermiteSpline(self._knots, self._scores, slope[kept])
 
     def cdf(self, x: Number) -> Number:
