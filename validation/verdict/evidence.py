@@ -19,12 +19,11 @@ from closedform.validation.verdict.battery import Battery, Resolutions, run_batt
 from closedform.validation.verdict.coverage import coverage_of
 from closedform.validation.verdict.uniforms import Uniforms, to_uniforms
 
-HIDDEN_SLOWING = 10.0
-"""Shuffling cannot be seen, so draws that may have been shuffled may have this many times less ESS.
-
-NUTS and Gibbs chains, which are the ones that get merged and shuffled, are seldom slower. Slow
-Metropolis chains repeat their draws, and shuffling is seen from that.
-"""
+# Shuffling cannot be seen, so draws that may have been shuffled are taken to have the ESS at which
+# people stop sampling. That makes them at least 10 times as slow as they look, and at most 50
+# times: a chain that is slower still is nearly always one that repeats its draws, which shows.
+USUAL_ESS = 400
+LEAST_HIDDEN_SLOWING, MOST_HIDDEN_SLOWING = 10.0, 50.0
 
 
 class Evidence:
@@ -62,6 +61,13 @@ class Evidence:
         if self.given.kind != "sequence":
             return Order(period=None, looks_independent=False)
         return find_order(list(self.given.columns.values()))
+
+    @property
+    def hidden_slowing(self) -> float:
+        """How many times as slowly as they seem to the draws may have mixed."""
+        if not self.order.looks_independent:
+            return 1.0
+        return min(max(self.given.size / USUAL_ESS, LEAST_HIDDEN_SLOWING), MOST_HIDDEN_SLOWING)
 
     @cached_property
     def draws(self) -> DrawTable:
@@ -104,7 +110,7 @@ class Evidence:
         """The tests that a failure must rest on. They allow for shuffling, where it could hide."""
         if not self.order.looks_independent:
             return self.battery
-        return run_battery(estimate(self.battery.estimates.summary, HIDDEN_SLOWING))
+        return run_battery(estimate(self.battery.estimates.summary, self.hidden_slowing))
 
     @property
     def p_value(self) -> float:
@@ -113,8 +119,7 @@ class Evidence:
         return self.cautious_battery.p_value if self.can_be_tested else 1.0
 
     def resolutions(self, threshold: float) -> Resolutions:
-        slowing = HIDDEN_SLOWING if self.order.looks_independent else 1.0
-        return self.battery.resolutions(self.view.marginals, threshold, slowing)
+        return self.battery.resolutions(self.view.marginals, threshold, self.hidden_slowing)
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:

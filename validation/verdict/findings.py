@@ -19,13 +19,12 @@ def findings(
 ) -> tuple[str, ...]:
     """Sentences on the tests that failed. `parameters` lets them speak in a parameter's own sds."""
     failed = battery.failed(threshold)
-    subjects = {outcome.departure.subject for outcome in failed}
     context = Context(battery.estimates, _moments(battery.estimates, parameters))
 
     def order(outcome: Outcome) -> tuple[bool, float]:
+        """Marginals come first, since one that is off moves the conditionals of the others."""
         subject = outcome.departure.subject
-        is_implied = isinstance(subject, Series) and subject.given and subject.marginal in subjects
-        return bool(is_implied), -outcome.departure.size
+        return isinstance(subject, Series) and bool(subject.given), -outcome.departure.size
 
     for plainness in Plainness:
         told: dict[tuple[Kind | None, Element | None], str] = {}

@@ -27,7 +27,6 @@ SCREENING_ERRORS = 5.0
 SCREENING_ELEMENTS = 2
 SCREENING_DRAWS = 10_000
 
-MEANINGS = ("sd", "variance", "precision")  # A key names a pair of them in this order.
 IMPROPER = (ValueError, ArithmeticError)  # A slip that leaves no proper posterior raises these.
 
 
@@ -74,7 +73,9 @@ def _other_forms(evidence: Evidence) -> Iterator[Rival]:
     for named in (form for form in forms if form.name in draws.columns):
         for held in (form for form in forms if form is not named):
             columns = {held.name if k == named.name else k: x for k, x in draws.columns.items()}
-            key = "-for-".join(sorted([named.meaning, held.meaning], key=MEANINGS.index))
+            # A key names a pair in one order, whichever was taken for which.
+            pair = sorted([named, held], key=lambda form: (form.is_own, forms.index(form)))
+            key = "-for-".join(form.meaning for form in pair)
             condition = f"{named.name} holds the {held.meaning}, and not the {named.meaning}"
             yield Rival(key, condition, evidence.posterior, replace(draws, columns=columns))
 

@@ -6,12 +6,13 @@ from math import sqrt
 
 from closedform.validation.core.labels import Series
 from closedform.validation.core.results import Estimate
-from closedform.validation.statistics.estimates import Estimates
+from closedform.validation.statistics.estimates import Estimates, SeriesEstimates
 from closedform.validation.statistics.features import LOCATION, SPREAD, Feature, Region
 from closedform.validation.statistics.tests import Departure
 
 CLEAR = 3.0  # A difference of this many standard errors is worth stating.
 LARGE_SHIFT = 0.5  # Past this many sds, clipping hides how wide the draws are.
+MOST_UNSEEN = 3.0  # An sd may look this many times as much too narrow as the normal scores do.
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,14 @@ def location(departure: Departure, context: Context) -> str:
 
 def spread(departure: Departure, context: Context) -> str | None:
     series = departure.series
-    if series in context.moments and _is_clear(sd := context.moments[series][1]):
-        return stretched(_name(series), sd.simulated / sd.exact - 1, sd.error / sd.exact)
     one = context.estimates.series[series]
     excess = one.spread.mean - one.location.mean**2  # A shift alone also raises the mean square.
-    if abs(one.location.mean) > LARGE_SHIFT or abs(excess) < CLEAR * one.spread.error:
+    if series in context.moments and _is_clear(sd := context.moments[series][1]):
+        share = sd.simulated / sd.exact - 1
+        # The sd of a heavy tail lies in draws that are too rare to see, so most runs look narrow.
+        if share > 0 or share > MOST_UNSEEN * one.spread.mean / SPREAD.slope or _is_far_off(one):
+            return stretched(_name(series), share, sd.error / sd.exact)
+    if _is_far_off(one) or abs(excess) < CLEAR * one.spread.error:
         return None
     return _moved(_name(series), SPREAD, excess, one.spread.error)
 
@@ -136,6 +140,10 @@ def _moved(name: str, feature: Feature, mean: float, error: float) -> str:
     if feature.name == LOCATION.name:
         return shifted(name, size, error)
     return stretched(name, sqrt(max(1 + 2 * size, 0)) - 1, error)
+
+
+def _is_far_off(series: SeriesEstimates) -> bool:
+    return abs(series.location.mean) > LARGE_SHIFT
 
 
 def _is_clear(moment: Estimate) -> bool:

@@ -4,6 +4,7 @@ Each check that expects no failure has a false-alarm rate of 0.001 at most. Each
 of a fault that is at least twice the resolution.
 """
 
+import re
 from dataclasses import replace
 
 import emcee
@@ -290,6 +291,13 @@ class TestACauseIsNamedOnlyIfItFits:
         result = cf.calibrate("small-n", "broken-no-jacobian", fits=100, seed=seed, jobs=1)
         assert "too low" in result.findings[0]
         assert "depends on the data" not in result.summary
+
+    def test_a_heavy_tail_does_not_overstate_how_narrow_draws_are(self, rng):
+        formula = stats.invgamma(2.01)
+        x = formula.ppf(special.ndtr(0.9 * rng.normal(size=(4, 1000))))
+        assert re.match(
+            r"x is (8|9|1[0-3])\S+ ± \S+ too narrow", cf.check({"x": x}, {"x": formula}).summary
+        )
 
     def test_one_chain_has_the_r_hat_of_its_halves(self, rng):
         """Its quarters differ and its halves do not."""
