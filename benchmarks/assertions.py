@@ -1,6 +1,7 @@
 """False alarms of the sequential assertions, at rates that are high enough to measure."""
 
-from common import on_all_cores, print_table, rng_for, within_alpha
+from common import on_all_cores, print_table, within_alpha
+from support.seeds import rng_for
 
 from closedform.testing import assert_kernel, assert_sampler
 from closedform.validation.samplers.gallery import metropolis

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-from common import on_all_cores, print_table, rng_for, within_alpha
+from common import on_all_cores, print_table, within_alpha
+from support.seeds import rng_for
 
 import closedform as cf
 from closedform.validation.samplers.nuts import sample

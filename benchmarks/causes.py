@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-import faults
 import numpy as np
-from chains import CASE, Run, nuts
-from common import on_all_cores, print_table, rng_for
+from common import on_all_cores, print_table
+from support import faults
+from support.chains import CASE, Run, nuts
+from support.seeds import rng_for
 
 import closedform as cf
 

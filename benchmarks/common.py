@@ -1,18 +1,11 @@
 """What the benchmarks share. Each prints Markdown tables for docs/benchmarks.md."""
 
-import zlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from scipy import stats
 
 from closedform.validation.execution.workers import Task, Workers
-
-
-def rng_for(*labels: object) -> np.random.Generator:
-    """Seeds come from the names of things, so that nobody chooses them."""
-    return np.random.default_rng([zlib.crc32(str(label).encode()) for label in labels])
 
 
 def on_all_cores(function: Callable[[Any], Any], arguments: Iterable[Any]) -> list[Any]:

@@ -3,8 +3,9 @@
 from itertools import islice
 
 import numpy as np
-from chains import CASE, KINDS
-from common import on_all_cores, print_table, rng_for, within_alpha
+from common import on_all_cores, print_table, within_alpha
+from support.chains import CASE, KINDS
+from support.seeds import rng_for
 
 import closedform as cf
 

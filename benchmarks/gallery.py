@@ -3,7 +3,8 @@
 import sys
 from collections import Counter
 
-from common import on_all_cores, print_table, rng_for
+from common import on_all_cores, print_table
+from support.seeds import rng_for
 
 import closedform as cf
 from closedform.validation.samplers.named import BROKEN

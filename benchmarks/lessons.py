@@ -7,7 +7,7 @@ import time
 
 from common import print_table
 from playwright.sync_api import Locator, Page, sync_playwright
-from servers import answers, free_port, wait_until
+from support.servers import answers, free_port, wait_until
 
 from closedform.lessons.serving import NOTEBOOKS
 

@@ -4,8 +4,9 @@ import time
 from itertools import islice
 
 import numpy as np
-from chains import nuts
-from common import on_all_cores, print_table, rng_for, within_alpha
+from common import on_all_cores, print_table, within_alpha
+from support.chains import nuts
+from support.seeds import rng_for
 
 import closedform as cf
 from closedform.analytic.arrays import Array, to_columns

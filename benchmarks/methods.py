@@ -4,12 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from arviz_stats.base import array_stats
-from chains import EXACT, Run
 from scipy import special
+from support.chains import EXACT, Run, p_value
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.draws import DrawTable
-from closedform.validation.verdict.evidence import Evidence
 
 
 def _ks(run: Run, thin: int = 1, size: Callable[[Array], float] = np.size) -> float:
@@ -34,15 +32,10 @@ def _mcse_z(run: Run) -> float:
     return float(len(errors) * 2 * special.ndtr(-z))
 
 
-def closedform(run: Run) -> float:
-    """The p-value that decides a verdict, without the diagnostics, figures and causes around it."""
-    return Evidence(DrawTable.from_chains(run), EXACT).p_value
-
-
 METHODS: dict[str, Callable[[Run], float]] = {
     "Plain KS": _ks,
     "KS on every 10th draw": lambda run: _ks(run, thin=10),
     "KS with ESS as sample size": lambda run: _ks(run, size=lambda x: float(array_stats.ess(x))),
     "z-tests by MCSE": _mcse_z,
-    "closedform": closedform,
+    "closedform": p_value,
 }

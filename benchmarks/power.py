@@ -4,10 +4,11 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
-from chains import KINDS, nuts
-from common import on_all_cores, print_table, rng_for
-from faults import FAULTS
+from common import on_all_cores, print_table
 from methods import METHODS
+from support.chains import KINDS, nuts
+from support.faults import FAULTS
+from support.seeds import rng_for
 
 from closedform.analytic.arrays import Array
 

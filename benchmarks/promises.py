@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from itertools import islice
 
-import faults
 import numpy as np
-from chains import CASE, EXACT, KINDS, Run, nuts
-from common import on_all_cores, print_table, rng_for
-from methods import closedform as p_value
+from common import on_all_cores, print_table
+from support import faults
+from support.chains import CASE, EXACT, KINDS, Run, nuts, p_value
+from support.seeds import rng_for
 
 import closedform as cf
 from closedform.validation.cases import suite

@@ -17,12 +17,13 @@ from pprint import pprint
 from tempfile import gettempdir
 
 import numpy as np
-from common import on_all_cores, print_table, rng_for, within_alpha
+from common import on_all_cores, print_table, within_alpha
 from simulation import dynamics, trial
 from simulation.layouts import make_layout
 from simulation.posteriors import independent_posterior
 from simulation.readers import Output
 from simulation.situation import make_situation
+from support.seeds import rng_for
 
 import closedform as cf
 

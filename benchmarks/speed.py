@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from common import print_table, rng_for
+from common import print_table
+from support.seeds import rng_for
 
 import closedform as cf
 from closedform.validation.cases.files import case_file_text

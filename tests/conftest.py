@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from common import rng_for
+from support.seeds import rng_for
 
 import closedform as cf
 from closedform.analytic import families

@@ -8,7 +8,7 @@ import pytest
 from conftest import COMMAND
 from nbclient import NotebookClient
 from playwright.sync_api import expect
-from servers import answers, free_port, wait_until
+from support.servers import answers, free_port, wait_until
 
 from closedform.lessons.serving import NOTEBOOKS
 

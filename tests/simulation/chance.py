@@ -1,13 +1,6 @@
-"""Seeds and random choices."""
-
-import zlib
+"""Random choices."""
 
 import numpy as np
-
-
-def stream(*labels):
-    """A generator that depends on its labels alone, so that nobody chooses a seed."""
-    return np.random.default_rng([zlib.crc32(str(label).encode()) for label in labels])
 
 
 def pick(rng, weights):

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from support.seeds import rng_for
 
 import closedform as cf
 from simulation import dynamics, storage
 from simulation.cases import random_case
-from simulation.chance import pick, stream
+from simulation.chance import pick
 from simulation.faults import random_fault
 from simulation.layouts import Layout, random_layout
 from simulation.posteriors import POSTERIORS, WITH_A_PRECISION, Restated, independent_posterior
@@ -34,7 +35,7 @@ class Situation:
     @cached_property
     def values(self) -> dict[str, np.ndarray]:
         """The right draws before they are stored, one row each."""
-        rng, layout = stream(self.label, self.index, "draws"), self.layout
+        rng, layout = rng_for(self.label, self.index, "draws"), self.layout
         if self.dynamics == "independent":
             return self.posterior.sample(len(layout.chain), rng)
         shape = layout.chains, layout.steps, self.posterior.dimension
@@ -43,7 +44,7 @@ class Situation:
 
     def fault(self, shift, spread):
         """Its element and its kind belong to the situation, whatever the sizes are."""
-        rng = stream(self.label, self.index, "fault")
+        rng = rng_for(self.label, self.index, "fault")
         return random_fault(self.posterior.marginals(), {"shift": shift, "spread": spread}, rng)
 
     def save(self, folder, fault=None):
@@ -51,7 +52,7 @@ class Situation:
         values = self.values
         if fault:
             values = fault.applied(values, on_simplex=self.case.family == "dirichlet-multinomial")
-        seed = int(stream(self.label, self.index, "subsample").integers(2**32))
+        seed = int(rng_for(self.label, self.index, "subsample").integers(2**32))
         is_ensemble = self.dynamics in dynamics.MOVES
         output = Output(
             storage.stored(values, self.storage), self.layout, is_ensemble, folder, seed
@@ -78,9 +79,9 @@ class Situation:
 
 def make_situation(label, index):
     """The case has a stream of its own, so that one more refused case changes nothing else."""
-    rng = stream(label, index)
+    rng = rng_for(label, index)
     family = pick(rng, dict.fromkeys(POSTERIORS, 1))
-    case, traits = random_case(family, stream(label, index, "case"))
+    case, traits = random_case(family, rng_for(label, index, "case"))
     posterior = independent_posterior(case)
     if family in WITH_A_PRECISION and (name := pick(rng, PRECISION_SAVED_AS)) != "tau":
         posterior = Restated(posterior, name)

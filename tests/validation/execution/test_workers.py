@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from conftest import COMMAND, in_subprocess, python
-from servers import free_port, wait_until
+from support.servers import free_port, wait_until
 
 import closedform as cf
 from closedform.validation.workflows.calibration.against_exact import CaseStudy

@@ -4,12 +4,11 @@ import re
 from itertools import islice
 
 import arviz as az
-import faults
 import numpy as np
 import pytest
-from chains import CASE, KINDS, autoregressive
-from methods import closedform as p_value
 from scipy import integrate, special, stats
+from support import faults
+from support.chains import CASE, KINDS, autoregressive, p_value
 
 import closedform as cf
 from closedform.validation.core.labels import Series

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from chains import CASE, autoregressive, metropolis
 from conftest import exact_chains
 from scipy import stats
+from support.chains import CASE, autoregressive, metropolis
 
 import closedform as cf
 

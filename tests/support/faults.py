@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from chains import EXACT, Run
 from scipy.special import ndtri
 
 from closedform.analytic.distributions import Gamma
+from support.chains import EXACT, Run
 
 
 def shifted(run: Run, sds: float, name: str = "mu") -> Run:

@@ -11,7 +11,9 @@ from scipy.special import ndtr
 
 import closedform as cf
 from closedform.analytic.arrays import Array
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
+from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.workflows.fitting import Problem
 
 type Run = dict[str, Array]
@@ -25,6 +27,11 @@ CASE = cf.Case(
 )
 EXACT = CASE.posterior
 RUNS_AT_ONCE = 50
+
+
+def p_value(run: Run) -> float:
+    """The p-value that decides a verdict, without the diagnostics, figures and causes around it."""
+    return Evidence(DrawTable.from_chains(run), EXACT).p_value
 
 
 def nuts(rng: Rng, draws: int = 1000, chains: int = 4, case: cf.Case = CASE) -> Iterator[Run]:
