@@ -82,6 +82,15 @@ def test_saved_warm_up_is_dropped():
     assert cf.check(SAMPLES / "stan-warmup-saved", CASE).draws == 2 * 334
 
 
+def test_a_spreadsheets_error_is_no_comment(tmp_path):
+    """If it were, one row too few would be dropped as warm-up."""
+    lines = (SAMPLES / "stan-warmup-saved" / "chain-1.csv").read_text().splitlines(keepends=True)
+    first_row = 1 + next(i for i, line in enumerate(lines) if line.startswith("lp__"))
+    lines[first_row] = "#DIV/0!," + lines[first_row].partition(",")[2]
+    (path := tmp_path / "chain.csv").write_text("".join(lines))
+    assert cf.check(path, CASE).draws == 334
+
+
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [

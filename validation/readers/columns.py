@@ -15,6 +15,7 @@ import pyarrow.csv
 from closedform.analytic.arrays import Array
 from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.readers.text import (
+    COMMENT_CELL,
     LONGEST_LINE,
     TextTable,
     is_blank_or_comment,
@@ -99,7 +100,7 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
             widths = (
                 np.asarray(pc.binary_length(pc.ascii_trim_whitespace(c))) for c in block.columns
             )
-            is_comment = np.asarray(pc.match_substring_regex(block[keys[0]], "^#( |$)"))
+            is_comment = np.asarray(pc.match_substring_regex(block[keys[0]], COMMENT_CELL))
             if len(rows := block.filter(np.asarray(sum(widths) > 0) & ~is_comment)):
                 yield {name: rows[key_of[name]] for name in names}
     except pa.ArrowInvalid as error:

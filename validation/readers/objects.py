@@ -8,7 +8,7 @@ import pandas as pd
 
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, naming
-from closedform.validation.readers import arrays, ensembles, frames, labelled
+from closedform.validation.readers import arrays, ensembles, frames, labelled, tables
 from closedform.validation.readers.bookkeeping import Bookkeeping
 from closedform.validation.readers.parts import joined
 from closedform.validation.readers.request import Request
@@ -60,6 +60,11 @@ def _is_list_of_rows(source: Any) -> bool:
 
 
 def _read_rows(rows: Sequence[dict[Any, Any]], request: Request) -> DrawTable:
+    # pandas would turn a missing value into NaN, which would be blamed on the sampler.
+    for name in rows[0]:
+        is_needed = request.names.wants(str(name)) or tables.VALUE.fullmatch(str(name))
+        if is_needed and any(row[name] is None for row in rows):
+            raise InputError(f"{name} must hold real numbers only: some are missing")
     return frames.read_frame(pd.DataFrame(rows), request)
 
 

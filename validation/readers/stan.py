@@ -10,7 +10,7 @@ from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.tables import Table, read_table
-from closedform.validation.readers.text import TextTable, is_blank_or_comment, lines_of
+from closedform.validation.readers.text import TextTable, is_blank_or_comment, is_row, lines_of
 
 SETTING = re.compile(r"#\s*(\w+)\s*=\s*([^\s,;]+)")
 
@@ -66,4 +66,4 @@ def read_stan(table: TextTable, settings: dict[str, str], names: Names) -> DrawT
 def _rows_before_marker(table: TextTable) -> int:
     rows = islice(lines_of(table.path), table.header_line, None)
     before = takewhile(lambda line: not line.startswith("# Adaptation terminated"), rows)
-    return sum(not is_blank_or_comment(line) for line in before)
+    return sum(map(is_row, before))

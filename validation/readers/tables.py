@@ -124,7 +124,7 @@ def _widened(table: Table, parameter: str, value: str, names: Names) -> Table:
             if len(places) < len(first_rows):
                 raise InputError(
                     f"{name} has {len(places):,} of the {len(first_rows):,} draws. "
-                    "Is the table truncated?"
+                    "Is the table truncated, or is that name spelt in two ways?"
                 )
             columns[str(name)] = values[places[np.argsort(draw[places])]]
         return columns

@@ -4,16 +4,29 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from closedform.validation.core.errors import InputError, listed
 
 SEPARATORS = (";", "\t", ",", "|", " ")
-LINES_SEARCHED = 200  # for the header
+LINES_SEARCHED = 200
+"""How far into a file the header may be, not counting comments and blank lines."""
 LONGEST_LINE = 2**24
+BYTES_AT_THE_END = 2**14
+LINES_AT_THE_END = 30
+FEWEST_LINES_TO_COMPARE = 6
+DIGITS_THAT_MAY_BE_DROPPED = 2
+"""Writers drop trailing zeros, so a whole number may be this much shorter than the others."""
+
+EMPTY_ROW = ' \t\r\n,;"'
+"""The characters that a spreadsheet leaves in a row with nothing in it."""
+COMMENT_CELL = r"^#(\s|$)"
+"""Among the rows, a comment has a space after its mark, unlike a spreadsheet's `#DIV/0!`."""
 NUMBER = re.compile(r"[-+−]?([\d.,]+(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum(me)?|gesamt|mean|average|avg|median|sd|std|stdev):?", re.IGNORECASE
@@ -21,6 +34,7 @@ SUMMARY = re.compile(
 
 
 def lines_of(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, one at a time."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         while line := file.readline(LONGEST_LINE):
             if "\0" in line:
@@ -31,7 +45,14 @@ def lines_of(path: Path) -> Iterator[str]:
 
 
 def is_blank_or_comment(line: str) -> bool:
-    return line.strip(' \t\r\n,;"')[:1] in ("", "#")
+    """Whether a line is empty or begins with `#`, apart from separators and quotes."""
+    return line.strip(EMPTY_ROW)[:1] in ("", "#")
+
+
+def is_row(line: str) -> bool:
+    """Whether a line under the header holds values."""
+    content = line.strip(EMPTY_ROW)
+    return bool(content) and not re.match(COMMENT_CELL, content)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -42,41 +63,76 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
+def _headings(line: str, separator: str) -> list[str]:
+    """A spreadsheet keeps the mark of a commented header as a part of the first heading."""
+    return [cell.lstrip("# ") for cell in _cells(line, separator)]
+
+
+def _possible_headers(path: Path) -> list[tuple[int, str]]:
+    """The first lines that have content, with their numbers."""
+    numbered = enumerate(lines_of(path), start=1)
+    content = ((number, line) for number, line in numbered if not is_blank_or_comment(line))
+    if not (lines := list(islice(content, LINES_SEARCHED))):
+        raise InputError("the file is empty")
+    start, first = lines[0]
+    if start > 1 and any(map(NUMBER.fullmatch, re.findall(r'[^\s,;"]+', first))):
+        # numpy.savetxt writes its header as the last comment above the numbers.
+        comment = next(islice(lines_of(path), start - 2, None))
+        lines.insert(0, (start - 1, comment.lstrip("# ")))
+    return lines
+
+
 @dataclass(frozen=True)
 class TextTable:
+    """Where a table starts in a text file, and what its columns are called."""
+
     path: Path
     header_line: int
+    """Counted from 1."""
     separator: str
     names: list[str]
 
     @classmethod
-    def find(cls, path: Path, is_wanted: Callable[[str], bool], wanted: str) -> "TextTable":
-        """The header is the last line before the numbers that names a wanted column."""
-        numbered = enumerate(lines_of(path), start=1)
-        content = ((n, line) for n, line in numbered if not is_blank_or_comment(line))
-        if not (lines := list(islice(content, LINES_SEARCHED))):
-            raise InputError("the file is empty")
-        start, first = lines[0]
-        if start > 1 and all(map(NUMBER.fullmatch, re.findall(r"[^\s,;]+", first))):
-            # numpy.savetxt writes its header as the last comment above the numbers.
-            lines.insert(0, (start - 1, next(islice(lines_of(path), start - 2, None)).lstrip("# ")))
+    def find(cls, path: Path, is_wanted: Callable[[str], bool], wanted: str) -> Self:
+        """Find the header, which is the last line before the numbers that names a wanted column.
+
+        Parameters
+        ----------
+        path
+            The file.
+        is_wanted
+            Whether a heading is one of those sought.
+        wanted
+            Those headings in words, for the error if there is none.
+        """
+
+        def count_wanted(line: str, separator: str) -> int:
+            return sum(map(is_wanted, _headings(line, separator)))
+
+        lines = _possible_headers(path)
         table = None
         for (number, line), (_, following) in pairwise([*lines, (0, "")]):
             if table and any(map(NUMBER.fullmatch, _cells(line, table.separator))):
                 break
-            separator = max(SEPARATORS, key=lambda s: sum(map(is_wanted, _cells(line, s))))
-            if any(map(is_wanted, names := _cells(line, separator))):
-                # R's write.table has no heading over its row names.
-                has_row_names = len(_cells(following, separator)) == len(names) + 1
-                has_row_names &= following.startswith('"')
-                table = cls(path, number, separator, [""] * has_row_names + names)
+            separator = max(SEPARATORS, key=partial(count_wanted, line))
+            if count_wanted(line, separator):
+                names = _headings(line, separator)
+                if (
+                    following.startswith('"')
+                    and len(_cells(following, separator)) == len(names) + 1
+                ):
+                    names = ["", *names]  # R's write.table has no heading over its row names.
+                table = cls(path, number, separator, names)
         if table is None:
-            cells = max((_cells(lines[0][1], separator) for separator in SEPARATORS[:-1]), key=len)
+            _, first = lines[0]
+            cells = max((_cells(first, mark) for mark in SEPARATORS if mark != " "), key=len)
             found = listed(repr(name[:30]) for name in cells)
             raise InputError(f"no column is named {wanted}. The first row has {found}")
         return table
 
     def line_of(self, name: str, cell: str) -> str:
+        """The first line that has `cell` in the column `name`, in words for a message."""
+
         def holds_it(line: str) -> bool:
             cells = _cells(line, self.separator)
             return any(cells) and (name, cell) in zip(self.names, cells, strict=False)
@@ -84,6 +140,7 @@ class TextTable:
         return self._line_with(holds_it)
 
     def line_reading(self, text: str) -> str:
+        """The first line that is `text`, in words for a message."""
         return self._line_with(lambda line: line.strip() == text.strip())
 
     def _line_with(self, test: Callable[[str], bool]) -> str:
@@ -94,8 +151,10 @@ class TextTable:
 def _last_lines(path: Path) -> list[str]:
     """The last of them is empty if the file ends in a line break."""
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 2**14, 0))
-        return file.read().decode(errors="replace").replace("\r", "").split("\n")[1:][-30:]
+        file.seek(max(path.stat().st_size - BYTES_AT_THE_END, 0))
+        text = file.read().decode(errors="replace")
+    _perhaps_partial, *lines = text.replace("\r", "").split("\n")
+    return lines[-LINES_AT_THE_END:]
 
 
 def refuse_summary_row(table: TextTable) -> None:
@@ -110,10 +169,11 @@ def refuse_summary_row(table: TextTable) -> None:
 def refuse_cut_number(path: Path, separator: str) -> None:
     """A file that stops inside its last number has no final line end, and a short last field."""
     lines = _last_lines(path)
-    ends = [line.rpartition(separator)[2] for line in lines]
-    if len(ends) < 6 or is_blank_or_comment(lines[-1]) or not NUMBER.fullmatch(ends[-1].strip()):
+    if len(lines) < FEWEST_LINES_TO_COMPARE or is_blank_or_comment(lines[-1]):
         return
-    if len(ends[-1]) < np.median([len(end) for end in ends[:-1]]) - 2:
+    *earlier, last = (line.rpartition(separator)[2] for line in lines)
+    shortest_whole = np.median([len(field) for field in earlier]) - DIGITS_THAT_MAY_BE_DROPPED
+    if NUMBER.fullmatch(last.strip()) and len(last) < shortest_whole:
         raise InputError(
             "the file stops in the middle of its last number, so it looks truncated. "
             "If it is whole, end its last line with a line break"

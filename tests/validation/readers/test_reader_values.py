@@ -252,6 +252,8 @@ def test_a_parameter_can_have_any_name(name, values, tmp_path):
         (gzip.compress(b'{"mu": [1, 2, 3]}')[:-9], "truncated"),
         (gzip.compress(b"mu\n1\n"), "compressed"),
         ('{"mu": [1, null]}', "some are missing"),
+        ('[{"mu": 1}, {"mu": null}]', "some are missing"),
+        ('[{"variable": "mu", "value": null}]', "some are missing"),
         ('{"mu": [1], "mu": [2]}', "two entries are named 'mu'"),
         ('[{"mu": [1]}, 3]', "chain 2: draws cannot be read from a int"),
         ("[" * 100, "nested past the limit"),
@@ -267,6 +269,29 @@ def test_bad_files_are_refused(content, message, tmp_path, monkeypatch):
     monkeypatch.setattr(json_draws, "MOST_BYTES", 1000)
     with pytest.raises(cf.InputError, match=re.escape(message)):
         read_draws(written(tmp_path / "draws", content), CAVENDISH)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("# mu,tau,remark", "{mu},{tau},checked"),
+        ('"# mu","tau"', '"{mu}","{tau}"'),
+        ("tau,# mu", "{tau},{mu}"),
+        ("# Draws of mu and tau\nmu,tau", "{mu},{tau}"),
+    ],
+)
+def test_a_commented_header_survives_a_spreadsheet(header, row, values, tmp_path):
+    rows = [row.format(**draw) for draw in as_frame(values).to_dict("records")]
+    draws = read_draws(written(tmp_path / "draws", "\n".join([header, *rows, ""])), CAVENDISH)
+    for name, chains in values.items():
+        assert draws.columns[name].tolist() == chains.ravel().tolist()
+
+
+def test_divergences_in_chains_side_by_side(values, tmp_path):
+    diverged = np.arange(60).reshape(3, 20) % 5 == 0
+    table = side_by_side(values | {"divergent__": 1 * diverged})
+    draws = read_draws(saved(tmp_path / "draws", table.to_csv), CAVENDISH)
+    assert draws.stats["diverging"].tolist() == diverged.ravel().tolist()
 
 
 def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
