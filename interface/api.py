@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.core import defaults
 from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.errors import InputError, SamplerError
-from closedform.validation.core.results import Audit, Displayed, Exact, Report, Result
+from closedform.validation.core.results import Audit, Exact, Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
 from closedform.validation.execution.workers import Workers
 from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, is_built_in
@@ -33,9 +32,6 @@ __all__ = [
     "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run", "run_all",
     "save",
 ]  # fmt: skip
-
-Displayed.as_html = lambda item: import_module("closedform.reports.html").fragment(item)
-Displayed.as_text = lambda item: import_module("closedform.reports.terminal").as_text(item)
 
 
 def exact(case: CaseLike) -> Exact:

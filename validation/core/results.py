@@ -1,9 +1,9 @@
 """Results, as plain data. The terminal, the JSON and the HTML are three views of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 from closedform.analytic.arrays import Array
 from closedform.validation.core.errors import listed
@@ -18,16 +18,20 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 class Displayed:
-    """Shows well in a notebook and at a prompt. The package root supplies the two views."""
+    """Shows well in a notebook and at a prompt.
 
-    as_html: ClassVar[Callable[[Any], str | None]] = lambda _: None
-    as_text: ClassVar[Callable[[Any], str]] = object.__repr__
+    The views in `reports` import this module, so they are imported here only when they are used.
+    """
 
-    def _repr_html_(self) -> str | None:
-        return Displayed.as_html(self)
+    def _repr_html_(self: Any) -> str:
+        from closedform.reports.html import fragment
 
-    def __repr__(self) -> str:
-        return Displayed.as_text(self)
+        return fragment(self)
+
+    def __repr__(self: Any) -> str:
+        from closedform.reports.terminal import as_text
+
+        return as_text(self)
 
 
 @dataclass(frozen=True)
