@@ -1,8 +1,11 @@
 """Runs the examples in the README and the manual."""
 
+import ast
+import io
 import re
 import shlex
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -22,15 +25,35 @@ def blocks(page):
         yield language, named and named[1], text
 
 
+def run_example(text, names):
+    """A comment after a `print` is what it prints, where `...` stands for any text."""
+    lines = text.splitlines()
+    for statement in ast.parse(text).body:
+        with redirect_stdout(io.StringIO()) as output:
+            exec(compile(ast.Module([statement], []), "example", "exec"), names)
+        _, _, shown = lines[statement.end_lineno - 1].partition("  # ")
+        if shown and lines[statement.lineno - 1].startswith("print("):
+            pattern = ".*".join(re.escape(piece.strip()) for piece in shown.split("..."))
+            printed = output.getvalue().strip()
+            assert re.fullmatch(pattern, printed, re.DOTALL), f"{printed!r} is not {shown!r}"
+
+
+def test_an_example_that_prints_something_else_is_caught():
+    run_example("print('a', 1 + 1, 'b')  # a ... b", {})
+    with pytest.raises(AssertionError, match="'2' is not '3'"):
+        run_example("print(1 + 1)  # 3", {})
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if p != NEW_FAMILY], ids=lambda p: p.name)
 def test_examples_run_and_links_lead_somewhere(page, cli):
+    """Each example that is shown to pass has a false-alarm rate of 0.001."""
     shutil.copytree(SAMPLES / "stan-right", "stan-right")
     names = {}
     for language, file, text in blocks(page):
         if file:
             Path(file).write_text(text)
         if language == "python":
-            exec(text, names)
+            run_example(text, names)
         for line in text.splitlines() if language == "sh" else ():
             assert cli(*shlex.split(line)[1:]).status in (0, 1)  # unseeded, so 1 in 1,000 fails
     for test in [value for name, value in names.items() if name.startswith("test_")]:
