@@ -9,7 +9,7 @@ from common import print_table
 from playwright.sync_api import Locator, Page, sync_playwright
 from support.servers import answers, free_port, wait_until
 
-from closedform.lessons.serving import NOTEBOOKS
+from closedform.lessons import NOTEBOOKS
 
 PORT = free_port()
 OUTPUT = "[...document.querySelectorAll('.closedform')].map(panel => panel.innerHTML).join()"

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from closedform.api import *
 
 __all__ = [
-    "Audit", "Case", "Draws", "Exact", "InputError", "Posterior", "Report", "Result",
-    "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run", "run_all",
-    "save",
+    "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
+    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run",
+    "run_all", "sample", "save", "source_of",
 ]  # fmt: skip
 
 

@@ -1,11 +1,13 @@
 """The public functions."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from closedform import commands
+from closedform.analytic.distributions import Distribution
 from closedform.analytic.reference import Posterior
 from closedform.calls import call_text
 from closedform.commands import OutFolder
@@ -20,17 +22,22 @@ from closedform.validation.core.errors import InputError, SamplerError
 from closedform.validation.core.results import Audit, Exact, Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
 from closedform.validation.execution.workers import Workers
-from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, is_built_in
-from closedform.validation.samplers.named import DEFAULT
+from closedform.validation.samplers.lookup import (
+    SamplerLike,
+    checked_sampler,
+    is_built_in,
+    load_function,
+)
+from closedform.validation.samplers.named import DEFAULT, EXACT
 from closedform.validation.samplers.target import Target
 from closedform.validation.workflows import check as checking
 from closedform.validation.workflows.fitting import Problem
-from closedform.validation.workflows.run import plan_jobs, run_job
+from closedform.validation.workflows.run import plan_jobs, run_job, sample_job
 
 __all__ = [
-    "Audit", "Case", "Draws", "Exact", "InputError", "Posterior", "Report", "Result",
-    "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run", "run_all",
-    "save",
+    "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
+    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run",
+    "run_all", "sample", "save", "source_of",
 ]  # fmt: skip
 
 
@@ -62,6 +69,48 @@ def run(
     arguments = {"case": case, "sampler": sampler}
     call = call_text("run", arguments, **asdict(settings), model=model, names=names)
     return run_job(replace(job, model=model, renames=names or {}, call=call))
+
+
+def sample(
+    case: CaseLike,
+    sampler: SamplerLike = DEFAULT,
+    *,
+    draws: int = 1000,
+    chains: int = defaults.CHAINS,
+    seed: int | None = None,
+) -> Draws:
+    """Sample a case in this process, and return the draws unjudged.
+
+    Parameters
+    ----------
+    case, sampler
+        As for `run`.
+    draws, chains
+        How many draws each chain makes after its warm-up, and how many chains there are.
+    seed
+        With the same seed and sizes, these are the very draws that `run` judges.
+
+    Returns
+    -------
+    Draws
+        Its `values` and `stats` are dictionaries of (chain, draw, ...) arrays.
+    """
+    settings = Settings(draws, chains, seed=chosen_seed(seed))
+    (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
+    return sample_job(job, draws)
+
+
+def source_of(sampler: SamplerLike) -> str:
+    """Return the code of a sampler's function, such as one of the gallery's.
+
+    Parameters
+    ----------
+    sampler
+        As for `run`, except for `exact`, which is no function.
+    """
+    if (checked := checked_sampler(sampler)) == EXACT:
+        raise InputError("the sampler exact has no code of its own: each family draws for itself")
+    return inspect.getsource(load_function(checked))
 
 
 def run_all(

@@ -7,17 +7,17 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from closedform.lessons import NOTEBOOKS
 from closedform.validation.core.errors import InputError
 from closedform.validation.core.settings import check_count
 
-NOTEBOOKS = sorted((Path(__file__).resolve().parent / "notebooks").glob("*.py"))
-
 
 def learn(export: str | None, port: int | None, open_browser: bool) -> None:
+    """Serve the lessons until stopped, or write them into the folder `export`."""
     if find_spec("marimo") is None or find_spec("nbformat") is None:
         raise InputError("the lessons need the extra: install closedform[learn]")
     if export is not None:
-        from closedform.lessons.jupyter import export_notebooks
+        from closedform.cli.jupyter import export_notebooks
 
         for path in export_notebooks(NOTEBOOKS, Path(export)):
             print(path)

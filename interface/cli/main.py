@@ -72,7 +72,7 @@ def _dispatch(options: Namespace, argv: list[str]) -> int:
 
         print(listing(as_json=options.json))
     elif options.command == "learn":
-        from closedform.lessons.serving import learn
+        from closedform.cli.learn import learn
 
         learn(options.export, options.port, open_browser=not options.no_browser)
     else:

@@ -6,8 +6,8 @@ with app.setup:
     import marimo as mo
 
     import closedform as cf
+    from closedform import plots
     from closedform.lessons import kit
-    from closedform.reports.figures import Figure
 
 
 @app.cell(hide_code=True)
@@ -47,12 +47,12 @@ def _(sd0, sigma):
     prior = {"mu0": 0, "sd0": sd0.value}
     one = cf.Case("normal-mean", prior, {"y": [4], "sigma": sigma.value})
     before = one.posterior.counting_data(0).mu
-    kit.show(
-        Figure(
+    plots.show(
+        plots.Figure(
             "The prior is dashed, the reading is a dot, and the posterior is orange.",
             [kit.curves("One observation", "mu", one.posterior.mu, before, data=[4])],
         ),
-        kit.update(one),
+        plots.update(cf.exact(one)),
     )
     return before, prior
 
@@ -94,10 +94,10 @@ def _(before, numbers, prior, scatter, sigma):
         case = cf.Case("normal-mean", prior, {"y": y, "sigma": sigma.value})
         plot = kit.curves(f"{len(y)} observations", "mu", case.posterior.mu, before, data=y)
         caption = f"S is {case.posterior.S:.3g}, and the posterior takes no notice."
-        return kit.show(Figure(caption, [plot]), kit.update(case))
+        return plots.show(plots.Figure(caption, [plot]), plots.update(cf.exact(case)))
 
     mine = kit.pasted_case("normal-mean", prior, numbers.value, sigma=sigma.value)
-    kit.show(mine) if isinstance(mine, str) else scattered(mine)
+    plots.show(mine) if isinstance(mine, str) else scattered(mine)
     return
 
 

@@ -7,11 +7,8 @@ with app.setup:
     import numpy as np
 
     import closedform as cf
+    from closedform import plots
     from closedform.lessons import kit
-    from closedform.reports import figures
-    from closedform.reports.figures import Figure
-    from closedform.validation.core.results import JointSketch
-    from closedform.validation.verdict.sketches import density_contours
 
 
 @app.cell(hide_code=True)
@@ -57,13 +54,13 @@ def _(count, level):
     case = cf.Case("normal-gamma", {"mu0": 5, "lambda0": 0.5, "a0": 1.5, "b0": 0.1}, {"y": y})
     posterior = case.posterior
     tau = posterior.tau.ppf(level.value)
-    joint = figures.joint(JointSketch(("mu", "tau"), np.empty((0, 2)), density_contours(posterior)))
-    kit.show(
-        kit.update(case),
-        Figure(
+    joint = plots.contours(case)
+    plots.show(
+        plots.update(cf.exact(case)),
+        plots.Figure(
             "The contours hold 50%, 90% and 99%. A slice along the grey line is the normal beside them. The lower tau is, the wider the slice.",
             [
-                joint.level(tau, kit.MUTED),
+                joint.level(tau, plots.MUTED),
                 kit.curves(
                     f"mu given tau = {tau:.3g}", "mu", posterior.mu_given(tau), posterior.mu
                 ),
@@ -96,12 +93,12 @@ def _(posterior):
         [name, *d.ppf(np.array([0.005, 0.995]))]
         for name, d in [("Student t", posterior.mu), ("tau taken as known", plug_in)]
     ]
-    kit.show(
-        Figure(
+    plots.show(
+        plots.Figure(
             "The Student t in orange, and the normal with tau at its mean dashed.",
             [kit.curves(f"{2 * posterior.a_n:g} degrees of freedom", "mu", posterior.mu, plug_in)],
         ),
-        kit.table(["99% interval", "from", "to"], rows),
+        plots.table(["99% interval", "from", "to"], rows),
     )
     return
 

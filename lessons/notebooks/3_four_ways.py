@@ -5,11 +5,11 @@ app = marimo.App(app_title="3. One posterior four ways")
 with app.setup:
     import marimo as mo
     import numpy as np
+    from scipy import stats
 
     import closedform as cf
-    from closedform.analytic.distributions import Normal
+    from closedform import plots
     from closedform.lessons import kit
-    from closedform.reports.figures import Figure
 
 
 @app.cell(hide_code=True)
@@ -41,7 +41,7 @@ def _():
     speeds = cf.load_case("michelson").posterior.y - 299_000
     prior = {"mu0": 800, "lambda0": 0.5, "a0": 2, "b0": 8000}
     with mo.status.spinner(title="Compiling the PyMC model, once"):
-        kit.sample(cf.Case("normal-gamma", prior, {"y": speeds}), "nuts", 10)
+        kit.run(cf.Case("normal-gamma", prior, {"y": speeds}), "nuts", 10)
     return prior, speeds
 
 
@@ -62,7 +62,7 @@ def _(count, prior, speeds):
     grid = np.linspace(600, 1150, 111)
     mu, tau = np.meshgrid(grid, np.linspace(2e-6, 6e-4, 150))
     log_prior = case.posterior.counting_data(0).log_density({"mu": mu, "tau": tau})
-    log_product = log_prior + Normal(mu, tau**-0.5).logpdf(y[:, None, None]).sum(axis=0)
+    log_product = log_prior + stats.norm.logpdf(y[:, None, None], mu, tau**-0.5).sum(axis=0)
     weights = np.exp(log_product - log_product.max()).sum(axis=0)
     return case, grid, weights
 
@@ -70,7 +70,7 @@ def _(count, prior, speeds):
 @app.cell
 def _(case, draws, grid, weights):
     results = {
-        name: kit.sample(case, sampler, draws.value)[1]
+        name: kit.run(case, sampler, draws.value)
         for name, sampler in [("Independent draws", "exact"), ("NUTS", "nuts")]
     }
     exact, span = case.posterior.mu, [720, 1020]
@@ -80,15 +80,17 @@ def _(case, draws, grid, weights):
         ["Formula", f"{exact.mean():.2f}", f"{exact.std():.2f}", "none"],
         ["Grid", f"{grid_mean:.2f}", f"{grid_sd:.2f}", "none"],
     ]
+    pictures = [kit.on_a_grid("mu", exact, grid, weights, span)]
     for name, result in results.items():
-        mean, sd = result.parameters[0].estimates[:2]
+        pictures.append(plots.density(result, "mu", title=name, span=span))
+        mean, sd = result.parameters[0].moments
         rows.append([name, f"{mean.simulated:.2f}", f"{sd.simulated:.2f}", f"± {mean.error:.2f}"])
-    kit.show(
-        Figure(
+    plots.show(
+        plots.Figure(
             "The formula is the orange curve in each, and the computation is blue.",
-            [kit.on_a_grid(result, grid, weights, span), *kit.densities("mu", results, span)],
+            pictures,
         ),
-        kit.table(["", "Mean of mu", "Posterior sd", "Monte Carlo error of the mean"], rows),
+        plots.table(["", "Mean of mu", "Posterior sd", "Monte Carlo error of the mean"], rows),
     )
     return
 

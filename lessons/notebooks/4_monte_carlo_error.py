@@ -4,12 +4,11 @@ app = marimo.App(app_title="4. Monte Carlo error")
 
 with app.setup:
     import marimo as mo
+    import numpy as np
 
     import closedform as cf
+    from closedform import plots
     from closedform.lessons import kit
-    from closedform.reports.figures import Figure
-    from closedform.validation.samplers.gallery.common import chain
-    from closedform.validation.samplers.gallery.metropolis import walk
 
 
 @app.cell(hide_code=True)
@@ -37,7 +36,7 @@ def _():
 def _():
     case = cf.load_case("known-mean")
     with mo.status.spinner(title="Compiling the PyMC model, once"):
-        kit.sample(case, "reference-metropolis", 10)
+        kit.run(case, "reference-metropolis", 10)
     return (case,)
 
 
@@ -54,21 +53,28 @@ def _():
 
 @app.cell
 def _(bug, case, length, size):
-    def step(target, x, rng):
+    def metropolis(target, draws, rng):
         def log_density(x):
             return target.log_density(x) - (target.log_jacobian(x) if bug.value else 0)
 
-        return walk(log_density, x, rng, size.value)
+        warm_up = 500
+        x, chain = target.start, []
+        for _ in range(warm_up + draws):
+            proposal = x + size.value * rng.standard_normal(target.dim)
+            if np.log(rng.random()) < log_density(proposal) - log_density(x):
+                x = proposal
+            chain.append(x)
+        return np.array(chain[warm_up:])
 
-    draws, result = kit.sample(case, chain(step), length.value, chains=1)
-    tau = draws.columns["tau"]
-    kit.show(
+    tau = kit.sample(case, metropolis, length.value, chains=1).values["tau"][0]
+    result = kit.run(case, metropolis, length.value, chains=1)
+    plots.show(
         f"{(tau[1:] != tau[:-1]).mean():.0%} of the steps were taken, and the ESS is {result.ess:,.0f}.",
-        Figure(
+        plots.Figure(
             "The slower the chain forgets, the smaller the ESS.",
             [kit.start_of_trace(tau, "tau"), kit.autocorrelation(tau)],
         ),
-        Figure(
+        plots.Figure(
             "The mean so far, in a band of two Monte Carlo errors about the exact mean.",
             [kit.running_mean(tau, case.posterior.tau, result.ess)],
         ),

@@ -7,14 +7,8 @@ with app.setup:
     import numpy as np
     from scipy import stats
 
-    from closedform.lessons import kit
-    from closedform.reports import figures
-    from closedform.reports.figures import Figure
-    from closedform.validation.core.labels import Series
-    from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
-    from closedform.validation.statistics.layout import Layout
-    from closedform.validation.verdict.battery import Battery
-    from closedform.validation.verdict.sketches import ecdf_sketches
+    import closedform as cf
+    from closedform import plots
 
 
 @app.cell(hide_code=True)
@@ -57,25 +51,29 @@ def _():
 
 @app.cell
 def _(rho, shift, thin):
-    chains = autoregressive_scores(np.random.default_rng(0), (60, 2000), rho.value) + shift.value
-    uniforms = stats.norm.cdf(chains)
-    ours = [Battery.of({Series.named("the first chain"): u}, [], Layout((2000,))) for u in uniforms]
-    p_values = {
-        "Plain KS": stats.kstest(uniforms, "uniform", axis=1, method="asymp").pvalue,
-        "KS after thinning": stats.kstest(
-            uniforms[:, :: thin.value], "uniform", axis=1, method="asymp"
-        ).pvalue,
-        "closedform": np.array([battery.p_value for battery in ours]),
+    chains = np.random.default_rng(0).standard_normal((60, 2000))
+    for t in range(1, 2000):
+        chains[:, t] = rho.value * chains[:, t - 1] + np.sqrt(1 - rho.value**2) * chains[:, t]
+    chains += shift.value
+
+    def ks_rejects(draws):
+        return stats.kstest(draws, stats.norm.cdf, axis=1, method="asymp").pvalue < 0.05
+
+    results = [cf.check(cf.Draws({"x": x}), {"x": stats.norm()}, alpha=0.05) for x in chains]
+    rejections = {
+        "Plain KS": ks_rejects(chains),
+        "KS after thinning": ks_rejects(chains[:, :: thin.value]),
+        "closedform": [result.verdict == "fail" for result in results],
     }
-    plot, plain_band = figures.ecdf(ecdf_sketches(ours[0], 0.05)[0]), stats.kstwo.isf(0.05, 2000)
-    kit.show(
-        kit.table(
+    plot, plain_band = plots.ecdf(results[0], "x"), stats.kstwo.isf(0.05, 2000)
+    plots.show(
+        plots.table(
             ["Test", "False alarms" if shift.value == 0 else "Faults caught"],
-            [[name, f"{np.sum(p < 0.05)} of 60"] for name, p in p_values.items()],
+            [[name, f"{np.sum(rejected)} of 60"] for name, rejected in rejections.items()],
         ),
-        Figure(
-            "Plain KS rejects outside the grey lines. The orange band allows for autocorrelation.",
-            [plot.level(plain_band, kit.MUTED).level(-plain_band, kit.MUTED)],
+        plots.Figure(
+            "The first chain. Plain KS rejects outside the grey lines. The orange band allows for autocorrelation.",
+            [plot.level(plain_band, plots.MUTED).level(-plain_band, plots.MUTED)],
         ),
     )
     return

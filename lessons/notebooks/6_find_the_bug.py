@@ -6,8 +6,8 @@ with app.setup:
     import marimo as mo
 
     import closedform as cf
+    from closedform import plots
     from closedform.lessons import kit
-    from closedform.reports.figures import figures_of
 
 
 @app.cell(hide_code=True)
@@ -45,7 +45,7 @@ def _():
         "D": ("broken-lopsided-bracket", "Both are too high"),
     }
     with mo.status.spinner(title="Compiling the model and running the suspects"):
-        results = {key: kit.sample(case, name, 8000)[1] for key, (name, _) in suspects.items()}
+        results = {key: kit.run(case, name, 8000) for key, (name, _) in suspects.items()}
     return results, suspects
 
 
@@ -59,9 +59,9 @@ def _():
 @app.cell
 def _(results, suspect):
     result = results[suspect.value]
-    kit.show(
+    plots.show(
         f"Suspect {suspect.value} has R-hat {result.r_hat:.2f} and ESS {result.ess:,.0f}.",
-        *figures_of(result)[:3],
+        *plots.figures_of(result)[:3],
     )
     return (result,)
 
@@ -88,7 +88,7 @@ def _(suspect, suspects):
 @app.cell
 def _(guess, name, result, reveal, symptom):
     remark = "You found it." if guess.value == symptom else f"The symptom: {symptom}."
-    kit.show(f"{remark} {result.summary}", kit.source_of(name)) if reveal.value else None
+    plots.show(f"{remark} {result.summary}", kit.source_of(name)) if reveal.value else None
     return
 
 

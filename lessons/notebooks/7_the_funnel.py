@@ -6,8 +6,8 @@ with app.setup:
     import marimo as mo
 
     import closedform as cf
+    from closedform import plots
     from closedform.lessons import kit
-    from closedform.reports.figures import Figure
 
 
 @app.cell(hide_code=True)
@@ -37,11 +37,17 @@ def _():
 @app.cell
 def _():
     cases = {"centred": "eight-schools-centered", "non-centred": "eight-schools"}
+
+    def fitted(case, length):
+        draws = kit.sample(case, "nuts", length)
+        density = plots.density(cf.check(draws, case, only="tau"), "tau")
+        return draws, kit.run(case, "nuts", length), density
+
     with mo.status.spinner(title="Compiling both models and sampling them"):
-        exact, _ = kit.sample(cf.load_case("eight-schools"), "exact", 500)
+        exact = kit.sample("eight-schools", "exact", 500)
         runs = {
-            (form, length): kit.sample(cf.load_case(name), "nuts", length)
-            for form, name in cases.items()
+            (form, length): fitted(case, length)
+            for form, case in cases.items()
             for length in (1000, 5000, 20000)
         }
     return exact, runs
@@ -59,15 +65,15 @@ def _():
 
 @app.cell
 def _(exact, form, length, runs):
-    draws, result = runs[form.value, length.value]
-    lowest, tau = draws.columns["tau"].min(), cf.load_case("eight-schools").posterior.tau
-    kit.show(
-        Figure(
+    draws, result, density = runs[form.value, length.value]
+    lowest, tau = draws.values["tau"].min(), cf.load_case("eight-schools").posterior.tau
+    plots.show(
+        plots.Figure(
             "tau, on a log scale, against the first school's effect. Divergences are purple.",
-            [kit.funnel("Exact", exact, kit.EXACT), kit.funnel(f"NUTS, {form.value}", draws)],
+            [kit.funnel("Exact", exact, plots.EXACT), kit.funnel(f"NUTS, {form.value}", draws)],
         ),
-        f"{result.trajectories.divergences:,} of {draws.size:,} transitions diverged. The lowest tau was {lowest:.2g}, and {tau.cdf(lowest):.1%} of the exact posterior lies below that.",
-        Figure("The draws of tau under its exact density.", [kit.marginal("tau", draws, tau)]),
+        f"{result.trajectories.divergences:,} of {result.draws:,} transitions diverged. The lowest tau was {lowest:.2g}, and {tau.cdf(lowest):.1%} of the exact posterior lies below that.",
+        plots.Figure("The draws of tau under its exact density.", [density]),
         f"Verdict: {result.verdict}. {result.summary}",
     )
     return

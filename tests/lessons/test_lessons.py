@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 from playwright.sync_api import expect
 from support.servers import answers, free_port, wait_until
 
-from closedform.lessons.serving import NOTEBOOKS
+from closedform.lessons import NOTEBOOKS
 
 PATIENCE = 180_000  # milliseconds, for a first compile on an empty cache
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from closedform.analytic.arrays import from_columns
 from closedform.validation.cases.case import Case, known_sds
 from closedform.validation.cases.exact import describe_exact
+from closedform.validation.core.draws import Draws
 from closedform.validation.core.errors import InputError
 from closedform.validation.core.results import Judgement, Measurements, Origin, Result
 from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
@@ -41,6 +43,11 @@ class Job:
     @property
     def parameters(self) -> int:
         return sum(map(prod, self.case.posterior.shapes.values()))
+
+    def new_rng(self) -> np.random.Generator:
+        """A generator at the start of this job's own stream."""
+        labels = self.case.name, name_of(self.sampler)
+        return np.random.default_rng(stream(self.settings.seed, *labels))
 
     @property
     def origin(self) -> Origin:
@@ -108,6 +115,15 @@ def run_job(job: Job) -> Result:
     return Result.of(job.origin, *assess_job(job))
 
 
+def sample_job(job: Job, length: int) -> Draws:
+    """The draws that `run_job` would judge, if it were asked for chains of that length."""
+    chains, posterior = job.settings.chains, job.case.posterior
+    table, _ = Problem(job.case, posterior).draw(job.sampler, length, chains, job.new_rng())
+    rows = from_columns(table.columns, posterior.shapes)
+    values = {name: x.reshape(chains, length, *x.shape[1:]) for name, x in rows.items()}
+    return Draws(values, stats={name: table.rectangle(x) for name, x in table.stats.items()})
+
+
 def assess_job(job: Job) -> tuple[Judgement, Measurements]:
     """Audit the model, sample it, and judge the draws."""
     from closedform.validation.verdict.decision import Judge  # ArviZ is slow to import.
@@ -135,7 +151,7 @@ def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
     so only the last run is a test. An overwhelming failure is the exception: it stands.
     """
     settings = job.settings
-    rng = np.random.default_rng(stream(settings.seed, job.case.name, name_of(job.sampler)))
+    rng = job.new_rng()
     cap = min(MOST_PLANNED_DRAWS, MOST_PLANNED_NUMBERS // job.parameters) // settings.chains
     length = settings.draws or min(max(PILOT_DRAWS // settings.chains, 100), cap)
     while True:

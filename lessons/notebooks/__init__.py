@@ -1,0 +1,1 @@
+"""The lessons, as marimo notebooks. This file lets import-linter see them."""

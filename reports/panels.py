@@ -1,0 +1,64 @@
+"""Sentences, tables and figures, put together for a notebook."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from markupsafe import escape
+
+from closedform.reports.figures import Figure
+from closedform.reports.html import fragment, macros
+from closedform.validation.core.results import Exact
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Some HTML, which marimo and Jupyter both show."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def show(*parts: Figure | Panel | str) -> Panel:
+    """Put figures, panels and sentences one below the other, in the style of a report.
+
+    Parameters
+    ----------
+    *parts
+        A string is shown as text, and never as markup.
+
+    Returns
+    -------
+    Panel
+        It displays when it ends a notebook's cell.
+    """
+    return Panel(fragment(parts))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Panel:
+    """Make a table for `show`.
+
+    Parameters
+    ----------
+    headings
+        One for each column.
+    rows
+        The cells. Floats are shown with three digits.
+    """
+    lines = ["<tr>" + "".join(f"<th>{escape(heading)}" for heading in headings)]
+    for row in rows:
+        cells = (f"{cell:#.3g}" if isinstance(cell, float) else cell for cell in row)
+        lines.append("<tr>" + "".join(f"<td>{escape(cell)}" for cell in cells))
+    return Panel(f'<div class="scroll"><table>{"".join(lines)}</table></div>')
+
+
+def update(exact: Exact) -> Panel:
+    """Write out the step from prior to posterior for `show`, with the numbers filled in.
+
+    Parameters
+    ----------
+    exact
+        What `closedform.exact` returns.
+    """
+    return Panel(str(macros().steps(exact.update)))
