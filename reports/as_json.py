@@ -20,11 +20,12 @@ KEPT_ELSEWHERE = ("call", "exact", "sketch", "seconds")
 
 @cache
 def versions() -> dict[str, str]:
+    """The versions of Python and of the libraries that a result depends on."""
     return {name: version(name) for name in LIBRARIES} | {"python": platform.python_version()}
 
 
 def report_json(report: Report) -> str:
-    """Timings stand apart, so that the same seed gives the same `results`."""
+    """The text of results.json. Timings stand apart, so one seed gives the same `results`."""
     cases = {result.case: result.exact for result in report.results if result.exact}
     timings = [
         {
@@ -48,6 +49,7 @@ def report_json(report: Report) -> str:
 
 
 def exact_json(exact: Exact) -> str:
+    """What `closedform exact --json` prints."""
     return _dumps(**_fields(exact))
 
 

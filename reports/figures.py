@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from closedform.analytic.arrays import Array
 from closedform.reports.svg import EXACT, SIMULATED, WARNING, Plot
 from closedform.validation.core.results import (
     EcdfSketch,
+    Estimate,
     JointSketch,
     MarginalSketch,
     Parameter,
@@ -16,17 +18,35 @@ from closedform.validation.core.results import (
 )
 
 MOST_WITHOUT_OVERVIEW = 3
+MOST_NAMES_ON_AN_AXIS = 10
+ERRORS_IN_A_WHISKER = 3
 CHAIN_SHADES = (SIMULATED, "#93c5fd", "#60a5fa", "#1e3a8a")
 
 
 @dataclass(frozen=True)
 class Figure:
+    """Plots side by side, over one caption.
+
+    Parameters
+    ----------
+    caption
+        How to read the plots.
+    plots
+        They wrap on a narrow screen.
+    """
+
     caption: str
-    """How to read it."""
     plots: Sequence[Plot]
 
 
 def figures_of(result: Result) -> list[Figure]:
+    """Draw every figure that a result has the numbers for, in the order of its report.
+
+    Parameters
+    ----------
+    result
+        From `run`, `check` or `calibrate`. A crash has no figures.
+    """
     sketch = result.sketch
     density_caption = "The draws (blue) should fill the exact density (orange)."
     if any(marginal.unreached for marginal in sketch.marginals):
@@ -57,9 +77,12 @@ def figures_of(result: Result) -> list[Figure]:
 
 
 def density(sketch: MarginalSketch, title: str = "", span: ArrayLike | None = None) -> Plot:
-    tallest = sketch.heights.max()
-    top = max(tallest, min(sketch.density.max(), 2 * tallest or np.inf))  # it may have a pole
-    title, span = title or f"Density of {sketch.name}", sketch.edges if span is None else span
+    """A histogram of the draws under the exact density."""
+    tallest_bar, peak = sketch.heights.max(), sketch.density.max()
+    # The density may have a pole, which must not flatten the bars.
+    top = np.clip(peak, tallest_bar, 2 * tallest_bar) if tallest_bar else peak
+    title = title or f"Density of {sketch.name}"
+    span = sketch.edges if span is None else span
     plot = Plot(title, span, [0, top], sketch.name, log_x=sketch.logarithmic, y_ticks=False)
     if sketch.unreached:
         plot.band(sketch.unreached, 0, 2 * top, WARNING, opacity=0.2)
@@ -68,17 +91,21 @@ def density(sketch: MarginalSketch, title: str = "", span: ArrayLike | None = No
 
 
 def ecdf(sketch: EcdfSketch) -> Plot:
-    error = np.abs(sketch.differences).max()
-    reach = max(error, 1.15 * sketch.band if sketch.band < 1 else 0)
-    plot = Plot(f"ECDF error of {sketch.name}", [0, 1], [-reach, reach], "exact CDF")
+    """The empirical CDF minus the exact one, in the band where the KS test accepts it."""
+    limit = np.abs(sketch.differences).max()
+    if sketch.band < 1:  # A wider band rejects nothing, so its edges need not be in view.
+        limit = max(limit, 1.15 * sketch.band)
+    plot = Plot(f"ECDF error of {sketch.name}", [0, 1], [-limit, limit], "exact CDF")
     plot.band([0, 1], -sketch.band, sketch.band, EXACT).level(0, EXACT)
     return plot.line(sketch.levels, sketch.differences, SIMULATED, width=1.6)
 
 
 def joint(sketch: JointSketch) -> Plot:
+    """Draws of two elements on the exact contours. Outliers do not stretch the axes."""
     bulk = np.quantile(sketch.points, [0.01, 0.99], axis=0) if len(sketch.points) else sketch.points
     x, y = np.vstack([*sketch.contours, bulk]).T
-    (across, up), margin = sketch.names, 0.03 * np.ptp(x)
+    across, up = sketch.names
+    margin = 0.03 * np.ptp(x)
     span = [x.min() - margin, x.max() + margin]
     plot = Plot(f"{up} against {across}", span, y, across, size=(330, 250))
     plot.dots(sketch.points[:, 0], sketch.points[:, 1], SIMULATED)
@@ -88,6 +115,7 @@ def joint(sketch: JointSketch) -> Plot:
 
 
 def trace(sketch: MarginalSketch) -> Plot:
+    """The first few chains, thinned."""
     title, steps = f"Trace of {sketch.name}", sketch.trace_steps
     plot = Plot(title, steps, sketch.traces, "draw", log_y=sketch.logarithmic, size=(330, 160))
     for chain, shade in zip(sketch.traces, CHAIN_SHADES, strict=False):
@@ -97,20 +125,30 @@ def trace(sketch: MarginalSketch) -> Plot:
 
 def overview(parameters: Sequence[Parameter]) -> list[Plot]:
     """The error in every mean and sd that exists, as a share of the exact sd."""
-    moments = {p.name: p.estimates for p in parameters if any(e.name == "sd" for e in p.estimates)}
+    moments = {p.name: p.moments for p in parameters if p.moments}
     if not moments:
         return []
-    names, x = list(moments), np.arange(1, len(moments) + 1)
-    sds = np.array([estimates[1].exact for estimates in moments.values()])
-    ticks, label = (names, "") if len(names) <= 10 else ([], f"{names[0]} … {names[-1]}")
-    plots = []
-    for row, (title, unit) in enumerate([("mean, in sds", sds), ("sd, in %", sds / 100)]):
-        estimates = [estimates[row] for estimates in moments.values()]
-        errors = np.array([e.simulated - e.exact for e in estimates]) / unit
-        reach = 3 * np.array([e.error for e in estimates]) / unit
-        low, high = errors - reach, errors + reach
-        span, y = [0.4, len(x) + 0.6], np.r_[low, high, 0]
-        plot = Plot(f"Error of each {title}", span, y, label, x_names=ticks, size=(560, 220))
-        plot.level(0, EXACT).whiskers(x, low, high, SIMULATED)
-        plots.append(plot.dots(x, errors, SIMULATED, size=4, opacity=1))
-    return plots
+    means, sds = zip(*moments.values(), strict=True)
+    exact_sds = np.array([sd.exact for sd in sds])
+    return [
+        _errors("Error of each mean, in sds", list(moments), means, exact_sds),
+        _errors("Error of each sd, in %", list(moments), sds, exact_sds / 100),
+    ]
+
+
+def _errors(title: str, names: Sequence[str], estimates: Sequence[Estimate], unit: Array) -> Plot:
+    errors = np.array([one.simulated - one.exact for one in estimates]) / unit
+    whiskers = ERRORS_IN_A_WHISKER * np.array([one.error for one in estimates]) / unit
+    low, high = errors - whiskers, errors + whiskers
+    x = np.arange(1, len(names) + 1)
+    names_fit = len(names) <= MOST_NAMES_ON_AN_AXIS
+    plot = Plot(
+        title,
+        [0.4, len(names) + 0.6],
+        np.r_[low, high, 0],
+        "" if names_fit else f"{names[0]} … {names[-1]}",
+        x_names=names if names_fit else (),
+        size=(560, 220),
+    )
+    plot.level(0, EXACT).whiskers(x, low, high, SIMULATED)
+    return plot.dots(x, errors, SIMULATED, size=4, opacity=1)

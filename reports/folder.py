@@ -17,8 +17,15 @@ MARKS = {
 
 
 class Folder:
+    """Where a report is saved.
+
+    Parameters
+    ----------
+    path
+        It is made if need be. If it cannot take a report, that is an error now, before any work.
+    """
+
     def __init__(self, path: Path) -> None:
-        """Fails here, before any work, if the results could not be saved."""
         self.path = path
         with naming(f"out: cannot write to {path}"):
             path.mkdir(parents=True, exist_ok=True)
@@ -27,9 +34,11 @@ class Folder:
                 _refuse_unless_ours(path / name, mark)
 
     def save_results(self, report: Report) -> None:
+        """Write results.json alone, which is quick enough to do while a run goes on."""
         self._write(RESULTS, report_json(report), MARKS[RESULTS])
 
     def save(self, report: Report) -> None:
+        """Write results.json, the page, and a case file for each of a calibration's worst fits."""
         from closedform.reports.html import page
 
         self.save_results(report)
@@ -37,7 +46,8 @@ class Folder:
         for result in report.results:
             for fit in result.fits.worst if result.fits else ():
                 name = fit.file_name(result)
-                if _is_ours(self.path / name, CASE_MARK):  # otherwise results.json still has it
+                # A file that the user has kept is left alone. results.json has its text too.
+                if _is_ours(self.path / name, CASE_MARK):
                     self._write(name, CASE_MARK + (fit.case_file or ""), CASE_MARK)
 
     def _write(self, name: str, text: str, mark: str) -> None:

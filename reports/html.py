@@ -30,10 +30,12 @@ MOST_DATA_SHOWN = 200
 
 
 def page(report: Report) -> str:
+    """A whole report, as one page that loads nothing else."""
     return _templates().get_template("page.html").render(report=report, versions=versions())
 
 
 def fragment(item: Report | Result | Exact | Audit | Sequence[object]) -> str:
+    """HTML for a notebook, with its styles. A sequence holds the parts of a panel."""
     kind = "sequence" if isinstance(item, Sequence) else type(item).__name__.lower()
     return _templates().get_template("fragment.html").render(item=item, kind=kind)
 

@@ -3,6 +3,7 @@
 from math import floor, isfinite, log10
 
 DASH = "–"
+DECIMALS_OF_A_FLOAT = 16
 
 
 def number(value: float | None, precision: float | None = None) -> str:
@@ -13,27 +14,33 @@ def number(value: float | None, precision: float | None = None) -> str:
         return f"{value:.6g}"
     decimals = 1 - floor(log10(abs(precision)))
     if -6 < decimals <= 7 and abs(value) < 1e15:
-        return f"{round(value, decimals) + 0.0:.{max(decimals, 0)}f}"
-    return f"{value:.{min(max(floor(log10(abs(value))) + decimals, 0), 16)}e}"
+        return f"{round(value, decimals):z.{max(decimals, 0)}f}"
+    mantissa_decimals = floor(log10(abs(value))) + decimals
+    return f"{value:.{min(max(mantissa_decimals, 0), DECIMALS_OF_A_FLOAT)}e}"
 
 
 def short(value: float | None) -> str:
+    """Two digits."""
     return DASH if value is None else f"{value:#.2g}".rstrip(".")
 
 
 def whole(value: float | None) -> str:
+    """The nearest whole number, with its thousands marked."""
     return DASH if value is None or not isfinite(value) else f"{value:,.0f}"
 
 
 def percent(value: float | None) -> str:
+    """A share as a percentage."""
     return DASH if value is None else f"{value:.1%}"
 
 
 def r_hat(value: float | None) -> str:
+    """Three decimals, since R-hat is judged against 1.01."""
     return DASH if value is None else f"{value:.3f}"
 
 
 def p_value(value: float | None) -> str:
+    """Two digits, down to where the exponent alone matters."""
     if value is None:
         return DASH
     if 0 < value < 1e-99:

@@ -39,7 +39,8 @@ def _lines(what: str, total: int) -> Callable[[int], None]:
         nonlocal printed
         marks.append((now := time.monotonic(), finished))
         if now - printed >= SECONDS_BETWEEN_LINES and finished < total:
-            then, before = marks[min(1, len(marks) - 1)]  # the first step includes compiling
+            # The pace is timed from the end of the first step, which includes compiling.
+            then, before = marks[min(1, len(marks) - 1)]
             line = f"{finished:,}/{total:,} {what}"
             if finished > before:
                 seconds_each = (now - then) / (finished - before)

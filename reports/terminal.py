@@ -15,22 +15,29 @@ from closedform.validation.core.results import Audit, Exact, Report, Result
 
 STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "crash": "bold magenta"}
 WIDTH_WHEN_PIPED = 400
+COLUMN_GAP = 2
+TEXT_COLUMNS = 3
+"""The case, the sampler and the verdict, which a report's table always shows."""
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # rich would exit with 1, which is a verdict here
+        raise BrokenPipeError  # rich would exit with 1, which is a verdict here.
 
 
 def show(item: Report | Result | Exact | Audit, console: Console | None = None) -> None:
+    """Print to `console`, or else to standard output."""
     console = console or _Console()
     if not console.is_terminal:
         console.width = WIDTH_WHEN_PIPED
-    for part in _parts(item, console.width):  # in a pipe, a sentence stays on one line
-        console.print(part, soft_wrap=not console.is_terminal and not isinstance(part, Table))
+    for part in _parts(item, console.width):
+        # In a pipe, a sentence stays on one line, so that it can be searched for.
+        is_one_line = not console.is_terminal and not isinstance(part, Table)
+        console.print(part, soft_wrap=is_one_line)
 
 
 def as_text(item: Report | Result | Exact | Audit) -> str:
+    """What `show` prints, with no colour."""
     text = StringIO()
     show(item, Console(file=text, force_jupyter=False, force_terminal=False))
     return re.sub(r" +\n", "\n", text.getvalue()).strip()
@@ -52,11 +59,13 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]], words: int) -> Table:
-    """The first `words` columns are text, and the rest are numbers."""
+def _table(
+    headings: Sequence[str], rows: Iterable[Sequence[str | Text]], text_columns: int
+) -> Table:
+    """The first `text_columns` columns are text, and the rest are numbers."""
     table = Table(box=None, pad_edge=False, header_style="bold")
     for index, heading in enumerate(headings):
-        is_text = index < words
+        is_text = index < text_columns
         table.add_column(heading, justify="left" if is_text else "right", overflow="fold")
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else _text(cell) for cell in row))
@@ -66,7 +75,8 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]], words:
 def _sentence(result: Result) -> Text:
     about = ", ".join(filter(None, [result.case, result.sampler]))
     verdict = _text(result.verdict, STYLES[result.verdict])
-    return verdict + _text(f"{f' ({about})' if about else ''}: {result.summary}")
+    in_brackets = f" ({about})" if about else ""
+    return verdict + _text(f"{in_brackets}: {result.summary}")
 
 
 def _report(report: Report, width: int) -> Iterator[RenderableType]:
@@ -84,9 +94,10 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
         for result in report.results
     ]
     # On a narrow terminal the numbers give way, from the right, before a name is broken.
-    ends = accumulate(2 + max(map(len, column)) for column in zip(headings, *rows, strict=True))
-    kept = max(sum(end - 2 <= width for end in ends), 3)
-    yield _table(headings[:kept], (row[:kept] for row in rows), words=3)
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    right_edges = accumulate(widths, lambda edge, next_width: edge + COLUMN_GAP + next_width)
+    kept = max(sum(edge <= width for edge in right_edges), TEXT_COLUMNS)
+    yield _table(headings[:kept], (row[:kept] for row in rows), text_columns=TEXT_COLUMNS)
     is_alone = len(report.results) == 1
     for result in report.results:
         if result.verdict != "pass" or is_alone:
@@ -111,4 +122,4 @@ def _exact(exact: Exact) -> Iterator[RenderableType]:
     for label, marginal in exact.marginals.items():
         values = [marginal.mean, marginal.sd, *marginal.quantiles.values()]
         rows.append([label, *(numbers.number(value, marginal.width / 100) for value in values)])
-    yield _table(["", "mean", "sd", *marginal.quantiles], rows, words=1)
+    yield _table(["", "mean", "sd", *marginal.quantiles], rows, text_columns=1)

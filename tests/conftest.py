@@ -27,11 +27,13 @@ def program(name):
 
 
 def exact_chains(posterior, rng, draws=1000, chains=4):
+    """Exact draws, as a dictionary of (chain, draw, ...) arrays."""
     rows = posterior.sample(chains * draws, rng)
     return {name: x.reshape(chains, draws, *x.shape[1:]) for name, x in rows.items()}
 
 
 def in_subprocess(*arguments, **options):
+    """Run the command line in a process of its own."""
     words = [*COMMAND, *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
 

@@ -1,11 +1,9 @@
-"""Draws in arrays: dictionaries, bare arrays and `.npz` files."""
+"""Draws in arrays: dictionaries of them, and bare ones."""
 
-import zipfile
-import zlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -117,8 +115,10 @@ def one_for_each_draw(value: Any, draws: DrawTable) -> Array | None:
     if _is_ragged(value):
         return np.concatenate(value) if tuple(map(len, value)) == draws.lengths else None
     array = np.asarray(value)
-    fits = array.squeeze().ndim == 1 or (array.shape[1],) * len(array) == draws.lengths
-    return array.ravel() if fits else None
+    is_end_to_end = array.squeeze().ndim <= 1
+    if is_end_to_end or (array.shape[1],) * len(array) == draws.lengths:
+        return array.ravel()
+    return None
 
 
 def _is_ragged(value: Any) -> bool:
@@ -144,6 +144,7 @@ def _rows(name: str, value: Any, shape: Shape, axes_are_known: bool) -> Rows:
     given = array.shape
     if array.size == 0:
         raise InputError(f"{name} has no draws")
+    # For a single number, trailing axes of length 1 may be left out or added.
     is_one_chain = array.ndim > 1 and array.shape[1:] == shape
     if prod(shape) == 1 and not is_one_chain:
         while array.ndim > 2 and array.shape[-1] == 1:
@@ -204,29 +205,10 @@ def named_last_axis(array: Any, request: Request) -> dict[str, Any]:
         order = [label for name in order for label in element_labels(name, shapes.get(name, ()))]
     if not width or len(order) != width:
         raise InputError(f"{len(order)} names do not fit the last axis of shape {shape}")
-    if twice := [
-        name for name in set(order) if request.names.wants(name) and order.count(name) > 1
-    ]:
-        raise InputError(f"names has {twice[0]!r} twice")
+    for name, count in Counter(order).items():
+        if count > 1 and request.names.wants(name):
+            raise InputError(f"names has {name!r} twice")
     return dict(zip(order, _along_last_axes("the array", array, (width,)), strict=True))
-
-
-def read_npz(path: Path, request: Request) -> DrawTable:
-    """Read NumPy's archive, loading only the arrays that are needed."""
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            sizes = {m.filename: m.file_size for m in arrays.zip.infolist()}
-            if not all(name.endswith(".npy") for name in sizes):
-                raise InputError("this archive is not NumPy's. Save a spreadsheet as CSV")
-            needed = needed_among(list(arrays), request.names)
-            refuse_past_limit(sum(sizes[f"{name}.npy"] for name in needed) // 8)
-            return read_mapping(arrays, request)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, EOFError, MemoryError, zlib.error) as error:
-        raise InputError(f"this .npz file is truncated or damaged ({error})") from None
-    except ValueError as error:
-        raise InputError(f"only plain arrays are read, and never a pickle ({error})") from None
 
 
 def needed_among(given: list[str], names: Names) -> list[str]:

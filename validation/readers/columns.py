@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from closedform.analytic.arrays import Array
 from closedform.validation.core.errors import InputError, listed, naming
+from closedform.validation.readers.decimals import as_numbers
 from closedform.validation.readers.text import (
     COMMENT_CELL,
     LONGEST_LINE,
@@ -22,7 +23,6 @@ from closedform.validation.readers.text import (
     refuse_summary_row,
 )
 
-PADDING = "^[\\s\u00a0]+|[\\s\u00a0]+$"
 EXTRA_SPACES = re.compile(rb"(?m)^ +| +(?= |\r?$)")
 
 
@@ -31,16 +31,22 @@ def read_columns(
 ) -> dict[str, Any]:
     """A float array for each `numeric` column, and a pandas array for each `textual` one."""
     refuse_summary_row(table)
+    numeric_names = dict.fromkeys(numeric)
     pieces: dict[str, list[Any]] = {name: [] for name in (*numeric, *textual)}
     for block in _blocks(table, list(pieces)):
-        for name in dict.fromkeys(numeric):
-            pieces[name].append(_numbers(table, name, block[name]))
+        for name in numeric_names:
+            pieces[name].append(as_numbers(table, name, block[name]))
         for name in textual:
             pieces[name].append(pc.ascii_trim_whitespace(block[name]))
     if not all(pieces.values()):
         raise InputError("there are no rows under the header")
-    columns: dict[str, Any] = {k: np.concatenate(pieces.pop(k)) for k in dict.fromkeys(numeric)}
-    columns |= {k: pd.arrays.ArrowExtensionArray(pa.chunked_array(v)) for k, v in pieces.items()}
+    # The pieces of each column are let go as it is joined, so that memory is not doubled.
+    columns: dict[str, Any] = {}
+    for name in list(pieces):
+        if name in numeric_names:
+            columns[name] = np.concatenate(pieces.pop(name))
+        else:
+            columns[name] = pd.arrays.ArrowExtensionArray(pa.chunked_array(pieces.pop(name)))
     pa.default_memory_pool().release_unused()
     return columns
 
@@ -77,7 +83,8 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
 
     keys = [str(i) for i in range(len(table.names))]
     key_of = dict(zip(table.names, keys, strict=True))
-    kept = sorted({keys[0], keys[-1], *(key_of[name] for name in names)})  # ends show empty rows
+    # The first and last columns are read too, since they show which rows are comments or empty.
+    kept = sorted({keys[0], keys[-1], *(key_of[name] for name in names)})
     source: Any = table.path
     if table.separator == " ":
         source = pa.BufferReader(EXTRA_SPACES.sub(b"", source.read_bytes()))
@@ -97,11 +104,7 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
     )
     try:
         for block in pyarrow.csv.open_csv(source, *options):
-            widths = (
-                np.asarray(pc.binary_length(pc.ascii_trim_whitespace(c))) for c in block.columns
-            )
-            is_comment = np.asarray(pc.match_substring_regex(block[keys[0]], COMMENT_CELL))
-            if len(rows := block.filter(np.asarray(sum(widths) > 0) & ~is_comment)):
+            if len(rows := block.filter(_holds_values(block, keys[0]))):
                 yield {name: rows[key_of[name]] for name in names}
     except pa.ArrowInvalid as error:
         if not ragged:
@@ -114,41 +117,9 @@ def _blocks(table: TextTable, names: Sequence[str]) -> Iterator[dict[str, Any]]:
         ) from None
 
 
-def _numbers(table: TextTable, name: str, text: Any) -> Array:
-    """With decimal points or decimal commas, but not where either could mark thousands."""
-
-    def refuse_if_ambiguous(cells: Any, mark: str) -> None:
-        marked = cells.filter(pc.match_substring(cells, mark))
-        as_thousands = pc.match_substring_regex(marked, rf"^[-+]?[1-9]\d?\d?(\{mark}\d\d\d)+$")
-        is_mixed = mark == "," and pc.any(pc.match_substring(cells, ".")).as_py()
-        if len(marked) and (is_mixed or pc.all(as_thousands).as_py()):
-            cell = marked[0].as_py()
-            raise InputError(
-                f"{table.line_of(name, cell)}: the {mark!r} in {cell!r} (column {name!r}) "
-                "could mark decimals or thousands. Save it comma-separated, with no grouping"
-            )
-
-    if table.separator == ";":  # as in the locales that write a thousand as 1.000
-        refuse_if_ambiguous(text, ".")
-    try:
-        return np.array(pc.cast(text, pa.float64()))
-    except pa.ArrowInvalid:
-        tidy = pc.replace_substring_regex(pc.replace_substring(text, "−", "-"), PADDING, "")
-    refuse_if_ambiguous(tidy, ",")
-    tidy = pc.replace_substring(tidy, ",", ".")
-    try:
-        return np.array(pc.cast(tidy, pa.float64()))
-    except pa.ArrowInvalid:
-        pairs = zip(*(column.cast(pa.binary()).to_pylist() for column in (text, tidy)), strict=True)
-        bad = next((raw for raw, cell in pairs if not _is_float(cell)), b"?")
-    cell = bad.decode(errors="replace").strip()
-    what = f"{cell[:40]!r}, which is not a number" if cell else "no value"
-    raise InputError(f"{table.line_of(name, cell)}: column {name!r} has {what}")
-
-
-def _is_float(cell: bytes) -> bool:
-    try:
-        float(cell.replace(b"_", b"?"))
-    except ValueError:
-        return False
-    return True
+def _holds_values(block: Any, first_column: str) -> Array:
+    """Which rows are neither empty nor comments."""
+    widths = [pc.binary_length(pc.ascii_trim_whitespace(column)) for column in block.columns]
+    is_empty = sum(np.asarray(width) for width in widths) == 0
+    is_comment = np.asarray(pc.match_substring_regex(block[first_column], COMMENT_CELL))
+    return np.logical_not(is_empty | is_comment)

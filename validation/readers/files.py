@@ -8,7 +8,7 @@ from pathlib import Path
 
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.errors import InputError, listed, naming
-from closedform.validation.readers import arrays, coda, ensembles, frames, labelled, stan
+from closedform.validation.readers import coda, ensembles, frames, labelled, npz, stan
 from closedform.validation.readers.delimited import read_delimited
 from closedform.validation.readers.json_draws import GZIP, ZIP, is_json, read_json
 from closedform.validation.readers.parts import each_file, in_natural_order, joined
@@ -63,7 +63,7 @@ FORMATS = (
     Format(_starts(HDF5), each_file(labelled.read_netcdf), (".nc",)),
     Format(_starts(b"PAR1"), each_file(frames.read_parquet), (".parquet",), is_last_resort=True),
     Format(is_json, each_file(read_json), (".json", ".json.gz", ".json.zip"), is_last_resort=True),
-    Format(_starts(ZIP), each_file(arrays.read_npz), (".npz",)),
+    Format(_starts(ZIP), each_file(npz.read_npz), (".npz",)),
     Format(
         lambda path, start: not start.startswith(GZIP) and coda.is_coda(path),
         coda.read_coda,

@@ -104,8 +104,11 @@ def _without_padding(draws: DrawTable) -> DrawTable:
     if len(set(draws.lengths)) > 1:
         return draws
     is_blank = np.logical_and.reduce([np.isnan(column) for column in draws.columns.values()])
-    is_kept = np.logical_or.accumulate(~draws.rectangle(is_blank)[:, ::-1], axis=1)[:, ::-1]
-    if is_kept.all() or not is_kept[:, -1].any() or not is_kept[:, 0].all():
+    backwards = draws.rectangle(is_blank)[:, ::-1]
+    is_kept = ~np.logical_and.accumulate(backwards, axis=1)[:, ::-1]
+    # Padding leaves the longest chain whole, and no chain empty. Other NaNs are the sampler's.
+    could_be_padding = is_kept[:, -1].any() and is_kept[:, 0].all()
+    if is_kept.all() or not could_be_padding:
         return draws
     note = "Some chains end in NaN, which was read as padding after a shorter chain."
     return replace(draws.where(is_kept.ravel()), notes=(*draws.notes, note))

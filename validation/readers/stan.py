@@ -37,23 +37,13 @@ def read_stan(table: TextTable, settings: dict[str, str], names: Names) -> DrawT
     if method == "optimize":
         raise InputError("this is the output of Stan's optimiser, which holds no draws")
     draws = replace(read_table(Table.of_text(table), names, first_index=1), kind="chains")
-    if method == "variational":  # its first row is the approximation's mean
+    if method == "variational":  # Its first row is the approximation's mean.
         return draws.sliced(slice(1, None))
 
-    def count(name: str) -> int:
-        return int(value) if (value := settings.get(name, "")).isdigit() else 0
-
-    thin, warm_up = count("thin") or 1, 0
-    if settings.get("save_warmup") in ("1", "true") and settings.get("algorithm") != "fixed_param":
-        warm_up = _rows_before_marker(table)
-        if warm_up == draws.size:  # there is no marker when adaptation is off
-            warm_up = ceil((count("num_warmup") or count("warmup")) / thin)
-    samples = count("num_samples")
-    if "iter" in settings and "warmup" in settings:  # RStan's iter includes the warm-up.
-        samples = count("iter") - count("warmup")
-    if draws.size < (expected := warm_up + ceil(samples / thin)):
+    warm_up = _saved_warm_up(table, settings, draws.size)
+    if draws.size < (expected := warm_up + _saved_draws(settings)):
         raise InputError(f"it is truncated: it has {draws.size:,} of its {expected:,} rows")
-    if "depth" in draws.stats and (deepest := count("max_depth") or count("max_treedepth")):
+    if "depth" in draws.stats and (deepest := _count(settings, "max_depth", "max_treedepth")):
         draws.stats["depth_limited"] = draws.stats["depth"] >= deepest
     if warm_up >= draws.size:
         raise InputError("it holds warm-up only, and no draws")
@@ -61,6 +51,34 @@ def read_stan(table: TextTable, settings: dict[str, str], names: Names) -> DrawT
         note = f"The {warm_up:,} saved warm-up draws of each chain were dropped."
         return replace(draws.sliced(slice(warm_up, None)), notes=(note,))
     return draws
+
+
+def _count(settings: dict[str, str], *spellings: str) -> int:
+    """A setting that is a whole number, or 0 if it is there under none of its spellings."""
+    values = (settings.get(name, "") for name in spellings)
+    return next((int(value) for value in values if value.isdigit()), 0)
+
+
+def _after_thinning(iterations: int, settings: dict[str, str]) -> int:
+    return ceil(iterations / (_count(settings, "thin") or 1))
+
+
+def _saved_draws(settings: dict[str, str]) -> int:
+    """How many rows the settings promise after the warm-up."""
+    if "iter" in settings and "warmup" in settings:  # RStan's iter includes the warm-up.
+        return _after_thinning(_count(settings, "iter") - _count(settings, "warmup"), settings)
+    return _after_thinning(_count(settings, "num_samples"), settings)
+
+
+def _saved_warm_up(table: TextTable, settings: dict[str, str], rows: int) -> int:
+    """How many of the `rows` are warm-up."""
+    is_saved = settings.get("save_warmup") in ("1", "true")
+    if not is_saved or settings.get("algorithm") == "fixed_param":
+        return 0
+    if (before_marker := _rows_before_marker(table)) < rows:
+        return before_marker
+    # Stan writes no marker when adaptation is off.
+    return _after_thinning(_count(settings, "num_warmup", "warmup"), settings)
 
 
 def _rows_before_marker(table: TextTable) -> int:

@@ -18,7 +18,8 @@ from closedform.validation.readers.names import Names
 from closedform.validation.readers.ordering import arranged
 from closedform.validation.readers.text import TextTable, refuse_cut_number
 
-OF_ONE_CHAIN = re.compile(r"(?:X|chain[:._]?)?(\d+)\.(\D.*)", re.IGNORECASE)  # R's X1.mu, X2.mu
+OF_ONE_CHAIN = re.compile(r"(?:X|chain[:._]?)?(\d+)\.(\D.*)", re.IGNORECASE)
+"""The heading of one chain's column, such as R's `X2.mu`."""
 PARAMETER = re.compile(r"\.?(parameter|param|variable|name|term)", re.IGNORECASE)
 VALUE = re.compile(r"\.?value", re.IGNORECASE)
 
@@ -95,7 +96,8 @@ def _stacked(table: Table) -> Table:
             columns[name] = np.concatenate([np.asarray(values[chain[name]]) for chain in chains])
         return columns
 
-    return Table(list(dict.fromkeys([".chain", *(n for chain in chains for n in chain)])), read)
+    variables = dict.fromkeys(name for chain in chains for name in chain)
+    return Table(list({".chain": None, **variables}), read)
 
 
 def _widened(table: Table, parameter: str, value: str, names: Names) -> Table:

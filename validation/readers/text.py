@@ -63,9 +63,9 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def _headings(line: str, separator: str) -> list[str]:
+def _headings(line: str, separator: str, is_wanted: Callable[[str], bool]) -> list[str]:
     """A spreadsheet keeps the mark of a commented header as a part of the first heading."""
-    return [cell.lstrip("# ") for cell in _cells(line, separator)]
+    return [cell if is_wanted(cell) else cell.lstrip("# ") for cell in _cells(line, separator)]
 
 
 def _possible_headers(path: Path) -> list[tuple[int, str]]:
@@ -107,7 +107,7 @@ class TextTable:
         """
 
         def count_wanted(line: str, separator: str) -> int:
-            return sum(map(is_wanted, _headings(line, separator)))
+            return sum(map(is_wanted, _headings(line, separator, is_wanted)))
 
         lines = _possible_headers(path)
         table = None
@@ -116,7 +116,7 @@ class TextTable:
                 break
             separator = max(SEPARATORS, key=partial(count_wanted, line))
             if count_wanted(line, separator):
-                names = _headings(line, separator)
+                names = _headings(line, separator, is_wanted)
                 if (
                     following.startswith('"')
                     and len(_cells(following, separator)) == len(names) + 1

@@ -18,6 +18,7 @@ import closedform as cf
 from closedform.validation.cases.formulas import checked_formula
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.readers import json_draws
+from closedform.validation.readers.columns import read_named_columns
 from closedform.validation.readers.sources import read_draws
 
 CAVENDISH = cf.load_case("cavendish").posterior
@@ -285,6 +286,11 @@ def test_a_commented_header_survives_a_spreadsheet(header, row, values, tmp_path
     draws = read_draws(written(tmp_path / "draws", "\n".join([header, *rows, ""])), CAVENDISH)
     for name, chains in values.items():
         assert draws.columns[name].tolist() == chains.ravel().tolist()
+
+
+def test_a_heading_may_begin_with_a_number_sign(tmp_path):
+    path = written(tmp_path / "data.csv", "site,# events\n1,4\n2,7\n")
+    assert read_named_columns(path, ["# events"])[0].tolist() == [4, 7]
 
 
 def test_divergences_in_chains_side_by_side(values, tmp_path):
