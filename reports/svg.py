@@ -15,10 +15,13 @@ from closedform.reports.axes import Ticks, linear_ticks, log_ticks, span_of
 
 EXACT, SIMULATED = "#c2410c", "#2563eb"
 MUTED, WARNING = "#6b7280", "#7c3aed"
-LEFT, RIGHT, TOP, BOTTOM = 46, 12, 22, 34
+LEFT, RIGHT, TOP, BOTTOM = 46, 16, 22, 34
 """The margins, in pixels."""
 UNITS_PER_PIXEL = 4
 """Marks have whole coordinates, which are short to write, in units that are too fine to see."""
+TITLE_SIZE = 12
+CHARACTER_WIDTH = 0.62
+"""The mean width of a character in a wide bold font, as a share of the font's size."""
 FAR = 9999
 """A coordinate that is well outside any plot."""
 
@@ -59,7 +62,7 @@ class Plot:
     ) -> None:
         self.title = title
         self.width, self.height = size
-        self.left = LEFT if y_ticks else RIGHT + 6
+        self.left = LEFT if y_ticks else RIGHT + 2
         self.x_range, self.y_range = span_of(x), span_of(y, margin=0.04)
         self._marks: list[str] = []
 
@@ -161,12 +164,14 @@ class Plot:
             texts.append(
                 f'<text x="{self.left - 6}" y="{y + 4:.1f}" text-anchor="end">{text}</text>'
             )
+        size_that_fits = (self.width - self.left) / (CHARACTER_WIDTH * max(len(self.title), 1))
+        size = min(TITLE_SIZE, size_that_fits)
         middle = (self.left + right) / 2
         label = escape(x_label + across.note)
         return (
             f'<path d="{"".join(rules)}" stroke="#9ca3af"/><g fill="#4b5563">{"".join(texts)}'
             f'<text x="{middle}" y="{base + 30}" text-anchor="middle">{label}</text></g>'
-            f'<text x="{self.left}" y="13" fill="#111827" font-size="12" font-weight="600">'
+            f'<text x="{self.left}" y="13" fill="#111827" font-size="{size:.3g}" font-weight="600">'
             f'{escape(self.title)}<tspan font-weight="400" font-size="11">{up.note}</tspan></text>'
         )
 

@@ -73,7 +73,10 @@ def _(exact, form, length, runs):
             [kit.funnel("Exact", exact, plots.EXACT), kit.funnel(f"NUTS, {form.value}", draws)],
         ),
         f"{result.trajectories.divergences:,} of {result.draws:,} transitions diverged. The lowest tau was {lowest:.2g}, and {tau.cdf(lowest):.1%} of the exact posterior lies below that.",
-        plots.Figure("The draws of tau under its exact density.", [density]),
+        plots.Figure(
+            "The draws of tau under its exact density. Purple marks any region that they never reached.",
+            [density],
+        ),
         f"Verdict: {result.verdict}. {result.summary}",
     )
     return

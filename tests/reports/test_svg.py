@@ -111,6 +111,16 @@ def test_later_marks_lie_on_top():
     assert styles == [(SIMULATED, False), (EXACT, True)]
 
 
+def test_text_is_not_cut_off(browser):
+    page = browser.new_page()
+    plot = Plot("score of theta[5] against score of theta[4]", [0, 1000], [0, 1], "draw")
+    page.set_content(plot.__html__())
+    boxes = page.locator("text").evaluate_all(
+        "texts => texts.map(text => text.getBBox()).map(box => [box.x, box.x + box.width])"
+    )
+    assert 0 <= np.min(boxes) < np.max(boxes) <= plot.width
+
+
 def test_text_stays_text():
     text = '"><script>&'
     picture = Picture(Plot(text, [0, 2], [0, 1], text, x_names=[text]).level(0, text))
