@@ -115,6 +115,7 @@ def test_it_runs_from_a_wheel(tmp_path):
         "models",
         "validation",
         "reports",
+        "lessons",
         "interface",
         "pyproject.toml",
         "README.md",
