@@ -1,0 +1,61 @@
+"""A target is centred where its mass is, and scaled so that steps near 1 suit it."""
+
+import numpy as np
+import pymc as pm
+import pytest
+
+import closedform as cf
+from closedform.validation.samplers.density import Density
+from closedform.validation.samplers.scaling import make_target
+
+
+def scaled(model, start):
+    density = Density(model, {rv.name: rv.name for rv in model.free_RVs})
+    return make_target(density, density.pack(), np.array(start, dtype=float))
+
+
+def normals(mean, sd):
+    with pm.Model() as model:
+        pm.Normal("x", np.array(mean, dtype=float), np.array(sd, dtype=float))
+    return model
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "start"),
+    [
+        ([0, 0], [1e-100, 1e100], [0, 0]),
+        ([1e9, -5], [1e-3, 40], [1e9, 0]),
+        ([1e6, -1e6], [1, 10], [0, 0]),
+    ],
+    ids=["extreme sds", "far from zero", "a start far out"],
+)
+def test_normals_become_nearly_standard(mean, sd, start):
+    target = scaled(normals(mean, sd), start)
+    centre = target.constrain(target.start)["x"]
+    unit = target.constrain(target.start + 1)["x"] - centre
+    assert np.all(np.abs(centre - mean) < 4 * np.array(sd))
+    assert unit / sd == pytest.approx([1, 1], abs=0.2)
+
+
+def test_a_start_with_a_gentle_slope_is_kept():
+    target = scaled(normals([0, 0], [2, 3]), [1, -2])
+    assert target.constrain(target.start)["x"] == pytest.approx([1, -2])
+
+
+FAR_START = pytest.mark.xfail(strict=True, reason="from far out, the climb runs down the neck")
+
+
+@pytest.mark.parametrize("width", [1, pytest.param(300, marks=FAR_START)])
+def test_a_funnel_is_not_centred_in_its_neck(width):
+    """The density peaks at log_sd = -81, and nearly all of the mass is above -9."""
+    with pm.Model() as model:
+        pm.Normal("x", 0, pm.math.exp(pm.Normal("log_sd", 0, 3)), shape=9)
+    target = scaled(model, [0, *np.linspace(-width, width, 9)])
+    assert target.constrain(target.start)["log_sd"] > -9
+
+
+def test_a_start_with_no_density_is_refused():
+    with pm.Model() as model:
+        pm.HalfNormal("x", default_transform=None)
+    with pytest.raises(cf.SamplerError, match="not finite at the start"):
+        scaled(model, [-1])
