@@ -11,6 +11,7 @@ from closedform.analytic.distributions import Distribution
 from closedform.analytic.reference import Posterior
 from closedform.calls import call_text
 from closedform.commands import OutFolder
+from closedform.errors import InputError, SamplerError
 from closedform.reports.folder import Folder
 from closedform.validation.cases import suite
 from closedform.validation.cases.case import Case
@@ -18,7 +19,6 @@ from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.core import defaults
 from closedform.validation.core.draws import Draws, Kind
-from closedform.validation.core.errors import InputError, SamplerError
 from closedform.validation.core.results import Audit, Exact, Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
 from closedform.validation.execution.workers import Workers

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from closedform.errors import InputError, listed
 from closedform.reports import figures
 from closedform.reports.figures import Figure, figures_of
 from closedform.reports.panels import Panel, show, table, update
 from closedform.reports.svg import EXACT, MUTED, SIMULATED, WARNING, Plot
 from closedform.validation.cases.files import CaseLike, load_case
-from closedform.validation.core.errors import InputError, listed
 from closedform.validation.core.results import EcdfSketch, JointSketch, MarginalSketch, Result
 from closedform.validation.verdict.sketches import density_contours
 

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
+from closedform.errors import InputError, naming
 from closedform.reports.as_json import GENERATOR, report_json
-from closedform.validation.core.errors import InputError, naming
 from closedform.validation.core.files import write_atomically
 from closedform.validation.core.results import Report
 

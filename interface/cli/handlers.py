@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from closedform import commands
+from closedform.errors import InputError
 from closedform.reports.as_json import exact_json, report_json
 from closedform.reports.folder import REPORT, Folder
 from closedform.reports.printable import printable
@@ -16,7 +17,6 @@ from closedform.validation.cases.case import Case
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import load_case
 from closedform.validation.cases.inline import inline_case
-from closedform.validation.core.errors import InputError
 from closedform.validation.core.results import Report, Verdict
 from closedform.validation.core.settings import Settings, chosen_seed
 from closedform.validation.execution.workers import Workers

@@ -13,7 +13,7 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from closedform.validation.core.errors import InputError, naming
+from closedform.errors import InputError, naming
 from closedform.validation.core.files import write_atomically
 
 HIDDEN = re.compile(r"/// details \| (.*?)\n(.*?)///", re.DOTALL)

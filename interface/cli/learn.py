@@ -7,8 +7,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from closedform.errors import InputError
 from closedform.lessons import NOTEBOOKS
-from closedform.validation.core.errors import InputError
 from closedform.validation.core.settings import check_count
 
 

@@ -8,8 +8,8 @@ from argparse import Namespace
 from typing import NoReturn
 
 from closedform.cli.arguments import parser
+from closedform.errors import InputError, SamplerError
 from closedform.reports.printable import printable
-from closedform.validation.core.errors import InputError, SamplerError
 
 BAD_INPUT, CRASH, INTERRUPTED = 2, 4, 130
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "crash": CRASH}

@@ -8,9 +8,9 @@ from typing import Any
 from closedform.analytic.families import family_class, family_names
 from closedform.analytic.family import Family
 from closedform.analytic.inputs import inputs_of
+from closedform.errors import InputError, unknown
 from closedform.validation.cases.keys import checked_inputs
 from closedform.validation.cases.representable import check_float64_holds
-from closedform.validation.core.errors import InputError, unknown
 from closedform.validation.core.settings import MOST_PARAMETERS
 
 

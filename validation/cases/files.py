@@ -12,9 +12,9 @@ import numpy as np
 from closedform.analytic.arrays import Array
 from closedform.analytic.families import family_names
 from closedform.analytic.family import Family
+from closedform.errors import InputError, naming, unknown
 from closedform.validation.cases import BUILTIN_FOLDER, builtin_cases
 from closedform.validation.cases.case import Case, inputs
-from closedform.validation.core.errors import InputError, naming, unknown
 
 MOST_BYTES = 64 * 2**20  # TOML is parsed whole and slowly, so longer data belong in a CSV file.
 KEYS = ("family", "prior", "data", "description", "options", "hard")

@@ -12,9 +12,9 @@ from closedform.analytic.distributions import Distribution
 from closedform.analytic.exact_posterior import ExactPosterior
 from closedform.analytic.reference import Posterior, Slip
 from closedform.analytic.slips import MISREADINGS
+from closedform.errors import InputError
 from closedform.validation.cases.scipy_distributions import Formula, checked_distribution
 from closedform.validation.cases.user_posterior import CheckedPosterior
-from closedform.validation.core.errors import InputError
 from closedform.validation.core.references import Marginals
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from closedform.errors import InputError
 from closedform.validation.cases.case import Case
 from closedform.validation.cases.files import case_from
-from closedform.validation.core.errors import InputError
 
 BEFORE_A_KEY = re.compile(r"[,;\s]+(?=[A-Za-z]\w*=)")
 

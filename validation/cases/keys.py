@@ -8,7 +8,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.inputs import OBSERVATIONS, Input
-from closedform.validation.core.errors import InputError, unknown
+from closedform.errors import InputError, unknown
 from closedform.validation.core.settings import MOST_PARAMETERS
 
 MOST_DATA = 20_000_000  # This many take 160 MB, and an update makes a few copies of them.

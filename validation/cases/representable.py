@@ -7,7 +7,7 @@ from closedform.analytic.family import Family
 from closedform.analytic.float64 import FEWEST_STEPS_IN_AN_SD, MOST_LOST_MASS
 from closedform.analytic.inputs import inputs_of
 from closedform.analytic.reference import HasEvidence
-from closedform.validation.core.errors import InputError
+from closedform.errors import InputError
 
 # These stop about a thousandfold short of float64's range, to leave room for arithmetic on a draw.
 LARGEST, SMALLEST = 1e305, 1e-305

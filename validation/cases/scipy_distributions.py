@@ -11,7 +11,7 @@ import numpy as np
 from closedform.analytic.arrays import Array, Shape, element_labels
 from closedform.analytic.distributions import Distribution, Number
 from closedform.analytic.inputs import Role
-from closedform.validation.core.errors import InputError
+from closedform.errors import InputError
 from closedform.validation.core.settings import MOST_PARAMETERS, check_count
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from closedform.analytic.arrays import Array, Shape, Values, to_columns
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.reference import Posterior, Slip, slips_of
+from closedform.errors import InputError, listed, unknown
 from closedform.validation.cases.scipy_distributions import checked_distribution
-from closedform.validation.core.errors import InputError, listed, unknown
 from closedform.validation.core.labels import GIVEN, Series, elements_of
 
 CDF_ROUNDING = 1e-12  # A CDF that is a sum of terms can overshoot 0 or 1 by its last digits.

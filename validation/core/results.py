@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.errors import listed
+from closedform.errors import listed
 
 type Verdict = Literal["pass", "fail", "inconclusive", "crash"]
 type Blame = Literal["model", "sampler", "either"]

@@ -5,8 +5,8 @@ import zlib
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
+from closedform.errors import InputError
 from closedform.validation.core.defaults import ALPHA, CHAINS, RESOLUTION
-from closedform.validation.core.errors import InputError
 
 MOST_PLANNED_DRAWS = 400_000
 """Over all chains, when the resolution decides the number of draws."""

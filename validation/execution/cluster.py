@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from closedform.validation.core.errors import InputError, SamplerError, listed
+from closedform.errors import InputError, SamplerError, listed
 from closedform.validation.execution.versions import version_guard
 
 POLL_SECONDS = 1

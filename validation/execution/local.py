@@ -17,7 +17,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any
 
-from closedform.validation.core.errors import SamplerError
+from closedform.errors import SamplerError
 
 POLL_SECONDS = 1
 PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>

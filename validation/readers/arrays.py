@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic.arrays import Array, Shape, element_labels
+from closedform.errors import InputError, listed
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError, listed
 from closedform.validation.core.settings import MOST_NUMBERS
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
 from closedform.validation.readers.names import Names

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from closedform.analytic.arrays import Array
+from closedform.errors import InputError
 from closedform.validation.core.draws import FLAGS, STATISTICS
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers.names import Names
 
 CHAIN = re.compile(r"\.?(chains?|walker)([_ .]?(id|no|number)|__)?", re.IGNORECASE)

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.errors import InputError, listed, naming
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.readers.bookkeeping import unread
 from closedform.validation.readers.parts import in_natural_order
 from closedform.validation.readers.request import Request

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.errors import InputError, listed, naming
+from closedform.errors import InputError, listed, naming
 from closedform.validation.readers.decimals import as_numbers
 from closedform.validation.readers.text import (
     COMMENT_CELL,

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.errors import InputError
+from closedform.errors import InputError
 from closedform.validation.readers.text import TextTable
 
 PADDING = "^[\\s\u00a0]+|[\\s\u00a0]+$"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers import stan, tables
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.parts import each_file

@@ -9,8 +9,8 @@ from typing import Any
 import h5py  # type: ignore[import-untyped]
 
 from closedform.analytic.arrays import Array, all_labels
+from closedform.errors import InputError, listed
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError, listed
 from closedform.validation.readers.arrays import named_last_axis, read_mapping, refuse_past_limit
 from closedform.validation.readers.request import Request
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from closedform.errors import InputError, listed, naming
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.readers import coda, ensembles, frames, labelled, npz, stan
 from closedform.validation.readers.delimited import read_delimited
 from closedform.validation.readers.json_draws import GZIP, ZIP, is_json, read_json

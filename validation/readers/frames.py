@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError
 from closedform.validation.core.settings import check_size
 from closedform.validation.readers.request import Request
 from closedform.validation.readers.tables import Table, read_table

@@ -14,8 +14,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers.objects import read_object
 from closedform.validation.readers.request import Request
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable, hamiltonian_stats
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers.arrays import (
     needed_among,
     read_mapping,

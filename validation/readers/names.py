@@ -10,7 +10,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Shape, element_labels
 from closedform.analytic.reference import Posterior, forms_of
-from closedform.validation.core.errors import InputError, listed, unknown
+from closedform.errors import InputError, listed, unknown
 
 # JAGS and ArviZ write theta[1,2], Stan theta.1.2, R theta.1.2. and PyMC theta__0_1.
 INDEXED = re.compile(

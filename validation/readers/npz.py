@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers.arrays import needed_among, read_mapping, refuse_past_limit
 from closedform.validation.readers.request import Request
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from closedform.errors import InputError, naming
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError, naming
 from closedform.validation.readers import arrays, ensembles, frames, labelled, tables
 from closedform.validation.readers.bookkeeping import Bookkeeping
 from closedform.validation.readers.parts import joined

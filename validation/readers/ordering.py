@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from closedform.analytic.arrays import Array
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable, Kind
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_flags
 
 MOST_RESTARTS = 0.1

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from closedform.errors import InputError, listed, naming
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError, listed, naming
 from closedform.validation.core.settings import check_size
 from closedform.validation.readers.request import Request
 

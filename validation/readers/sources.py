@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from closedform.analytic.reference import Posterior
+from closedform.errors import InputError, listed, naming, unknown
 from closedform.validation.core.draws import STATISTICS, DrawTable, Kind
-from closedform.validation.core.errors import InputError, listed, naming, unknown
 from closedform.validation.core.settings import check_count, check_size
 from closedform.validation.readers import frames
 from closedform.validation.readers.arrays import one_for_each_draw

@@ -6,8 +6,8 @@ from itertools import islice, takewhile
 from math import ceil
 from pathlib import Path
 
+from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import InputError
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.tables import Table, read_table
 from closedform.validation.readers.text import TextTable, is_blank_or_comment, is_row, lines_of

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from closedform.errors import InputError, listed
 from closedform.validation.core.draws import FLAGS, DrawTable
-from closedform.validation.core.errors import InputError, listed
 from closedform.validation.readers.bookkeeping import Bookkeeping, as_statistic, unread
 from closedform.validation.readers.columns import read_columns
 from closedform.validation.readers.names import Names

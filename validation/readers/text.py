@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from closedform.validation.core.errors import InputError, listed
+from closedform.errors import InputError, listed
 
 SEPARATORS = (";", "\t", ",", "|", " ")
 LINES_SEARCHED = 200

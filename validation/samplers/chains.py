@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.errors import SamplerError
+from closedform.errors import SamplerError
 from closedform.validation.samplers.target import Target
 
 

@@ -13,8 +13,8 @@ import pytensor.tensor as pt
 from pytensor.gradient import jacobian
 
 from closedform.analytic.arrays import Array, Values
+from closedform.errors import InputError, listed
 from closedform.models import Tensor
-from closedform.validation.core.errors import InputError, listed
 from closedform.validation.samplers.flat import FlatModel, plain, substitute, total, typed_like
 
 NEWTON_STEPS = 200

@@ -21,8 +21,8 @@ from pytensor.xtensor import as_xtensor
 from pytensor.xtensor.type import XTensorType
 
 from closedform.analytic.arrays import Array
+from closedform.errors import InputError, listed
 from closedform.models import Tensor
-from closedform.validation.core.errors import InputError, listed
 
 NUMPY_MODE = pytensor.compile.Mode("py", None)  # no wait for a compiler
 

@@ -15,8 +15,8 @@ from closedform.analytic.family import Family
 from closedform.analytic.forms import Form
 from closedform.analytic.inputs import inputs_of
 from closedform.analytic.reference import forms_of
+from closedform.errors import InputError, naming
 from closedform.validation.cases.case import Case, inputs
-from closedform.validation.core.errors import InputError, naming
 from closedform.validation.readers.names import Names
 from closedform.validation.samplers.density import Density
 from closedform.validation.samplers.flat import pytensor_settings

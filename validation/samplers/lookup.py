@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from closedform.validation.core.errors import InputError, unknown
+from closedform.errors import InputError, unknown
 from closedform.validation.samplers.named import NAMED
 
 type SamplerLike = str | Callable[..., Any]

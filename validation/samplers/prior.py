@@ -13,8 +13,8 @@ from itertools import batched, islice
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.errors import InputError
 from closedform.models import Tensor
-from closedform.validation.core.errors import InputError
 from closedform.validation.samplers.flat import FlatModel
 
 # Drawing is given up once this many have been rejected, plus this many for each that was kept.

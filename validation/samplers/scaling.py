@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.errors import SamplerError
+from closedform.errors import SamplerError
 from closedform.validation.samplers.density import Density
 from closedform.validation.samplers.target import Target
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.reference import Posterior, forms_of
-from closedform.validation.core.errors import InputError, listed, unknown
+from closedform.errors import InputError, listed, unknown
 from closedform.validation.core.labels import elements_of
 from closedform.validation.core.references import fitted_to, restated
 

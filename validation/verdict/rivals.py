@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from closedform.analytic.reference import Posterior, forms_of, slips_of
+from closedform.errors import listed
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import listed
 from closedform.validation.core.labels import Series
 from closedform.validation.core.references import Independent, Marginals, restated
 from closedform.validation.core.results import Cause

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from closedform.validation.core.errors import listed
+from closedform.errors import listed
 from closedform.validation.core.labels import Series
 from closedform.validation.core.results import Cause, Trajectories
 from closedform.validation.statistics.resolution import Resolution

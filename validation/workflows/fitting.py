@@ -12,9 +12,9 @@ import numpy as np
 
 from closedform.analytic.arrays import to_columns
 from closedform.analytic.family import Family
+from closedform.errors import SamplerError
 from closedform.validation.cases.case import Case
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import SamplerError
 from closedform.validation.core.results import Audit
 from closedform.validation.samplers.chains import Chains, chain_by_chain
 from closedform.validation.samplers.lookup import SamplerLike, load_function

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from closedform.analytic.arrays import Array, to_columns
+from closedform.errors import listed, unknown
 from closedform.validation.cases.case import Case
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.errors import listed, unknown
 from closedform.validation.core.labels import elements_of
 from closedform.validation.core.results import Cause, Judgement, Measurements, Origin, Result
 from closedform.validation.core.settings import stream

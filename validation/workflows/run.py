@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic.arrays import from_columns
+from closedform.errors import InputError
 from closedform.validation.cases.case import Case, known_sds
 from closedform.validation.cases.exact import describe_exact
 from closedform.validation.core.draws import Draws
-from closedform.validation.core.errors import InputError
 from closedform.validation.core.results import Judgement, Measurements, Origin, Result
 from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
 from closedform.validation.execution.workers import Task, Workers

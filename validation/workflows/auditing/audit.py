@@ -6,7 +6,7 @@ from closedform.analytic.arrays import Array, Values, to_columns
 from closedform.analytic.family import Family
 from closedform.analytic.inputs import Input, inputs_of
 from closedform.analytic.reference import HasDensity
-from closedform.validation.core.errors import InputError, listed
+from closedform.errors import InputError, listed
 from closedform.validation.core.results import Audit
 from closedform.validation.samplers.loading import Loaded
 from closedform.validation.workflows.auditing.differences import Comparison, model_at, unevenness

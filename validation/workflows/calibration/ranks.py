@@ -15,7 +15,7 @@ import pymc as pm
 from scipy.stats import rankdata
 
 from closedform.analytic.arrays import Array, to_columns
-from closedform.validation.core.errors import InputError, naming
+from closedform.errors import InputError, naming
 from closedform.validation.core.labels import Series
 from closedform.validation.core.results import Origin
 from closedform.validation.samplers.lookup import name_of

@@ -14,7 +14,7 @@ from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.traversal import ancestors
 
 from closedform.analytic.arrays import Array, to_columns
-from closedform.validation.core.errors import InputError, listed
+from closedform.errors import InputError, listed
 from closedform.validation.samplers.chains import integer_seed
 from closedform.validation.samplers.density import Density
 from closedform.validation.samplers.flat import observed_data
