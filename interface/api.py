@@ -12,6 +12,7 @@ from closedform.analytic.reference import Posterior
 from closedform.calls import call_text
 from closedform.commands import OutFolder
 from closedform.errors import InputError, SamplerError
+from closedform.models.target import Target
 from closedform.reports.folder import Folder
 from closedform.validation.cases import suite
 from closedform.validation.cases.case import Case
@@ -29,7 +30,6 @@ from closedform.validation.samplers.lookup import (
     load_function,
 )
 from closedform.validation.samplers.named import DEFAULT, EXACT
-from closedform.validation.samplers.target import Target
 from closedform.validation.workflows import check as checking
 from closedform.validation.workflows.fitting import Problem
 from closedform.validation.workflows.run import plan_jobs, run_job, sample_job

@@ -12,8 +12,8 @@ from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.core.defaults import CHAINS
 from closedform.validation.core.results import Audit, Result
 from closedform.validation.core.settings import Settings, check_alpha, check_count, chosen_seed
-from closedform.validation.samplers.chains import Kernel
 from closedform.validation.samplers.lookup import SamplerLike, checked_sampler
+from closedform.validation.samplers.protocol import Kernel
 from closedform.validation.workflows.kernel import judge_kernel
 from closedform.validation.workflows.run import plan_jobs
 from closedform.validation.workflows.sequential import judge_sampler

@@ -1,18 +1,17 @@
-"""The families as PyMC models, written on the raw observations with no knowledge of the answer.
+"""Models, which know nothing of the answer, and the `Target` that a sampler is handed.
 
-Each file has two functions of the family's prior and data keys. `model` adds the variables to the
-model in context. `start` guesses a value for each parameter from the data, for chains to begin at.
-An optional `prepare` turns the keys into `model`'s arguments, for work that is best done once.
+`families` holds the built-in models, and `adapters` turns a model into a `Target`. Only those two
+packages import PyMC.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
-import pymc as pm
+from numpy.typing import NDArray
 
 type Tensor = Any
 """A number, an array or a `pm.Data` container."""
 
-
-def sd_of(tau: Tensor) -> Tensor:
-    """`pm.Normal(tau=...)` has the same density, but its gradient overflows at extreme scales."""
-    return 1 / pm.math.sqrt(tau)
+type Array = NDArray[Any]
+type Values = Mapping[str, Array]
+"""Arrays by the names of the parameters."""

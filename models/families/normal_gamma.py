@@ -3,7 +3,8 @@
 import numpy as np
 import pymc as pm
 
-from closedform.models import Tensor, sd_of
+from closedform.models import Tensor
+from closedform.models.families import sd_of
 
 
 def model(mu0: Tensor, lambda0: Tensor, a0: Tensor, b0: Tensor, y: Tensor) -> None:

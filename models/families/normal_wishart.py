@@ -6,18 +6,9 @@ import pymc as pm
 from closedform.models import Tensor
 
 
-class Wishart(pm.Wishart):  # type: ignore[misc]
-    """`pm.Wishart` truncates nu to an integer, so 4.5 would silently give the density of 4."""
-
-    rv_type, rv_op = pm.Wishart.rv_type, pm.Wishart.rv_op
-
-    @classmethod
-    def dist(cls, nu: Tensor, V: Tensor, **kwargs: Tensor) -> Tensor:
-        return super(pm.Wishart, cls).dist([nu, pm.math.cholesky(V)], **kwargs)
-
-
 def model(mu0: Tensor, lambda0: Tensor, nu0: Tensor, scale0: Tensor, y: Tensor) -> None:
-    precision = Wishart("precision", nu=nu0, V=scale0)
+    # PyMC truncates a plain number to an integer here, but leaves a `pm.Data` container as it is.
+    precision = pm.Wishart("precision", nu=nu0, V=scale0)
     mu = pm.MvNormal("mu", mu=mu0, tau=lambda0 * precision)
     pm.MvNormal("observed", mu=mu, tau=precision, observed=y)
 

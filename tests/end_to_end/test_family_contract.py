@@ -34,8 +34,8 @@ def test_audit_holds_and_pymc_gives_the_same_evidence(case):
 def test_audit_fails_against_another_posterior(case):
     from closedform.validation.workflows.auditing.audit import audit
 
-    loaded = Problem(case, case.posterior).loaded
-    assert audit(loaded, case.posterior.counting_data(2)).verdict == "fail"
+    target = Problem(case, case.posterior).unscaled_target
+    assert audit(target, case.posterior.counting_data(2)).verdict == "fail"
 
 
 def test_exact_draws_map_to_independent_uniforms(case, rng):

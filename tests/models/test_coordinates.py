@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 import closedform as cf
-from closedform.validation.samplers.density import Density
+from closedform.models.adapters.pymc.flat import FlatModel
+from closedform.models.adapters.pymc.target import PyMCTarget
 
 
 def target_of(model, *parameters):
-    density = Density(model, {name: name for name in parameters})
-    return cf.Target(density, density.pack(), np.zeros(density.dim))
+    return PyMCTarget.of(FlatModel(model, {name: name for name in parameters}))
 
 
 def bounded():
@@ -75,7 +75,7 @@ def test_derived_parameters_have_the_density_of_the_centred_model(rng):
     points = rng.normal(size=(6, target.dim))
     spread, effects = target.constrain(points).values()
     expected = stats.halfnorm.logpdf(spread) + stats.norm.logpdf(effects.T, 3, spread).sum(axis=0)
-    assert target.density.coordinates.log_density(points, target.packed) == pytest.approx(expected)
+    assert target.own_scale_log_density(points) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("size", [1e-30, 1e-8, 1.0, 1e8, 1e20])

@@ -5,13 +5,14 @@ import pymc as pm
 import pytest
 
 import closedform as cf
-from closedform.validation.samplers.density import Density
-from closedform.validation.samplers.scaling import make_target
+from closedform.models.adapters.pymc.flat import FlatModel
+from closedform.models.adapters.pymc.target import PyMCTarget
+from closedform.models.scaling import standardised
 
 
 def scaled(model, start):
-    density = Density(model, {rv.name: rv.name for rv in model.free_RVs})
-    return make_target(density, density.pack(), np.array(start, dtype=float))
+    flat = FlatModel(model, {rv.name: rv.name for rv in model.free_RVs})
+    return standardised(PyMCTarget(np.array(start, dtype=float), flat, flat.pack()))
 
 
 def normals(mean, sd):

@@ -1,1 +1,5 @@
-"""Everything that runs a PyMC model. `chains` and `target` alone do without importing PyMC."""
+"""Samplers, each of which takes a `Target` to chains of draws.
+
+`protocol` says what a sampler is, `named` lists the built-in ones, and `lookup` finds the one that
+a user means. Those three and the gallery do without PyMC.
+"""

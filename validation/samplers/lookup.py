@@ -1,4 +1,4 @@
-"""Finds the function behind a sampler's name."""
+"""Finds the sampler that a user means: a built-in name, a function, or the path of a function."""
 
 import re
 import sys
@@ -9,17 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from closedform.errors import InputError, unknown
-from closedform.validation.samplers.named import NAMED
+from closedform.validation.samplers.named import NAMED, OTHER_NAMES
+from closedform.validation.samplers.protocol import Sampler, chain_by_chain
 
 type SamplerLike = str | Callable[..., Any]
-
-
-def _spelling(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name.lower())
+"""A built-in name, `module:function`, `path/to/file.py:function`, or a function of one chain."""
 
 
 def checked_sampler(sampler: SamplerLike) -> SamplerLike:
-    """The sampler under its usual name. One that cannot be loaded is refused here."""
+    """The sampler under its usual name, which can be sent to another process.
+
+    Raises
+    ------
+    InputError
+        If there is no such sampler, or it cannot be loaded.
+    """
     if callable(sampler):
         return sampler
     if not isinstance(sampler, str):
@@ -27,15 +31,17 @@ def checked_sampler(sampler: SamplerLike) -> SamplerLike:
     if ":" in sampler:
         load_function(sampler)
         return sampler
-    spellings = {_spelling(name): name for name in NAMED} | {
-        "hmc": "hamiltonian-mc",
-        "nutpie": "nuts",
-    }
+    spellings = {_spelling(name): name for name in NAMED} | OTHER_NAMES
     if (name := spellings.get(_spelling(sampler))) is None:
         raise unknown("sampler", sampler, NAMED)
     if name == "numpyro" and find_spec("numpyro") is None:
         raise InputError("the sampler numpyro needs the extra: install closedform[numpyro]")
     return name
+
+
+def _spelling(name: str) -> str:
+    """Case and separators do not matter, so that PyMC's `DEMetropolisZ` is `de-metropolis-z`."""
+    return re.sub(r"[-_ ]", "", name.lower())
 
 
 def is_built_in(sampler: SamplerLike) -> bool:
@@ -44,6 +50,7 @@ def is_built_in(sampler: SamplerLike) -> bool:
 
 
 def name_of(sampler: SamplerLike) -> str:
+    """What a result calls the sampler."""
     if isinstance(sampler, str):
         return sampler
     return getattr(sampler, "__name__", type(sampler).__name__)
@@ -51,16 +58,24 @@ def name_of(sampler: SamplerLike) -> str:
 
 def caveat_of(sampler: SamplerLike) -> str:
     """Why this sampler may fail with no bug, if there is such a reason."""
-    return NAMED[sampler].caveat if isinstance(sampler, str) and sampler in NAMED else ""
+    return NAMED[name_of(sampler)].caveat if is_built_in(sampler) else ""
+
+
+def load_sampler(sampler: SamplerLike) -> Sampler:
+    """The `Sampler` behind a built-in name or a user's function."""
+    if is_built_in(sampler):
+        return NAMED[name_of(sampler)].sampler()
+    return chain_by_chain(load_function(sampler))
 
 
 def load_function(sampler: SamplerLike) -> Any:
-    """The function behind a name, `module:function` or `path/to/file.py:function`."""
+    """The function behind a sampler, as it is written."""
     if callable(sampler):
         return sampler
-    if sampler in NAMED:
-        module, _, name = NAMED[sampler].path.partition(":")
-        return getattr(import_module(f"closedform.validation.samplers.{module}"), name)
+    return NAMED[sampler].function() if is_built_in(sampler) else _import_users_function(sampler)
+
+
+def _import_users_function(sampler: str) -> Any:
     module, _, name = sampler.rpartition(":")
     folder = Path.cwd()
     if module.endswith(".py"):

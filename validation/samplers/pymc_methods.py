@@ -1,7 +1,11 @@
-"""PyMC's own methods, at their default settings, on the target's shifted and scaled vector."""
+"""PyMC's own methods, at their default settings, on the target's shifted and scaled vector.
+
+Each public name here is a `Sampler`.
+"""
 
 import logging
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -13,31 +17,34 @@ import pytensor
 
 from closedform.analytic.arrays import Array
 from closedform.models import Tensor
+from closedform.models.adapters.pymc.flat import FlatModel
+from closedform.models.adapters.pymc.graphs import pytensor_settings, substitute
+from closedform.models.adapters.pymc.target import require_pymc
+from closedform.models.target import Target
 from closedform.validation.core.draws import hamiltonian_stats
-from closedform.validation.samplers.chains import Chains, integer_seed, seconds_for
-from closedform.validation.samplers.density import Density
-from closedform.validation.samplers.flat import pytensor_settings, substitute
-from closedform.validation.samplers.target import Target
+from closedform.validation.samplers.protocol import Chains, Sampler, integer_seed, seconds_for
+from closedform.validation.samplers.pymc_internals import Stepper
 
-TUNE = 1000
-ADVI_STEPS = 30_000  # its default of 10,000 stops short of the optimum
+TUNE = 1000  # This is PyMC's default.
+ADVI_STEPS = 30_000  # PyMC's default of 10,000 stops short of the optimum.
 
 
 @cache
-def _vector_model(density: Density) -> tuple[Any, Any]:
+def _vector_model(flat: FlatModel) -> tuple[Any, Any]:
     """A model with the one variable `x`, and the container that holds its data."""
     packed = pytensor.shared(np.empty(0), name="packed")
-    prior, likelihood, jacobian = density.parts
+    prior, likelihood, jacobian = flat.parts
 
     def at(graph: Tensor, x: Tensor) -> Tensor:
-        return substitute([graph], {density.point: x, density.packed: packed})[0]
+        return substitute([graph], {flat.point: x, flat.packed: packed})[0]
 
-    def log_prior(x: Tensor) -> Tensor:  # PyMC expects a term for each element, and sums them
-        return pm.math.ones_like(x) * at(prior + jacobian, x) / density.dim
+    def log_prior(x: Tensor) -> Tensor:
+        # PyMC expects a term for each element, and sums them.
+        return pm.math.ones_like(x) * at(prior + jacobian, x) / flat.dim
 
     # SMC tempers the likelihood alone, so it is kept apart from the prior.
     with pytensor_settings(), pm.Model(model=None) as model:
-        x = pm.CustomDist("x", logp=log_prior, shape=(density.dim,))
+        x = pm.CustomDist("x", logp=log_prior, shape=(flat.dim,))
         pm.Potential("likelihood", at(likelihood, x))
     return model, packed
 
@@ -45,7 +52,8 @@ def _vector_model(density: Density) -> tuple[Any, Any]:
 @contextmanager
 def _model_of(target: Target) -> Iterator[Any]:
     """The target as a PyMC model in context, with PyMC's running commentary silenced."""
-    model, packed = _vector_model(target.density)
+    target = require_pymc(target)
+    model, packed = _vector_model(target.flat)
     packed.set_value(target.packed)
     logger = logging.getLogger("pymc")
     level = logger.level
@@ -58,51 +66,44 @@ def _model_of(target: Target) -> Iterator[Any]:
 
 
 @cache
-def _step_method(name: str, model: Any) -> tuple[Any, Any]:
-    """The compiled method, and its state before any tuning."""
-    step = getattr(pm, name)(initial_point={"x": np.zeros(model["x"].type.shape)})
-    return step, step.sampling_state
+def _stepper(method: Any, model: Any) -> Stepper:
+    return Stepper(method, model["x"])
 
 
 def _step_chains(
-    name: str, target: Target, draws: int, chains: int, rng: np.random.Generator
+    method: Any, target: Target, draws: int, chains: int, rng: np.random.Generator
 ) -> Chains:
-    """The loop inside `pm.sample`, which would compile the method again for every case."""
+    """Run one of PyMC's step methods, one chain after another."""
     points = np.empty((chains, draws, target.dim))
-    stats: dict[str, Array] = {}
+    stats: dict[str, Array] = defaultdict(lambda: np.empty((chains, draws)))
     with _model_of(target) as model:
-        compiling = seconds_for(lambda: _step_method(name, model))
-        step, untuned = _step_method(name, model)
+        compile_seconds = seconds_for(lambda: _stepper(method, model))
+        stepper = _stepper(method, model)
         for chain, chain_rng in enumerate(rng.spawn(chains)):
-            step.sampling_state = untuned
-            step.setup_chain(chain_rng, TUNE, draws)
-            point = {"x": target.jittered(chain_rng).start}
-            for _ in range(TUNE):
-                point, _ = step.step(point)
-            step.stop_tuning()
-            for draw in range(draws):
-                point, (latest,) = step.step(point)
-                points[chain, draw] = point["x"]
-                for key, value in hamiltonian_stats(latest).items():
-                    if key not in stats:
-                        stats[key] = np.empty((chains, draws))
-                    stats[key][chain, draw] = value
-    return Chains(points, stats, compiling)
+            stepper.reset(TUNE, draws, chain_rng)
+            start = target.jittered(chain_rng).start
+            for draw, (point, step_stats) in enumerate(stepper.chain(start, TUNE, draws)):
+                points[chain, draw] = point
+                for name, value in hamiltonian_stats(step_stats).items():
+                    stats[name][chain, draw] = value
+    return Chains(points, dict(stats), compile_seconds)
 
 
-nuts = partial(_step_chains, "NUTS")
-hamiltonian_mc = partial(_step_chains, "HamiltonianMC")
-metropolis = partial(_step_chains, "Metropolis")
-slice_sampler = partial(_step_chains, "Slice")
-de_metropolis_z = partial(_step_chains, "DEMetropolisZ")
+nuts: Sampler = partial(_step_chains, pm.NUTS)
+hamiltonian_mc: Sampler = partial(_step_chains, pm.HamiltonianMC)
+metropolis: Sampler = partial(_step_chains, pm.Metropolis)
+slice_sampler: Sampler = partial(_step_chains, pm.Slice)
+de_metropolis_z: Sampler = partial(_step_chains, pm.DEMetropolisZ)
 
 
 def smc(target: Target, draws: int, chains: int, rng: np.random.Generator) -> Chains:
     """Each chain is one population of `draws` particles, tempered from the model's prior."""
-    density, starts = target.density, []
+    target = require_pymc(target)
+    starts = []
     for _ in range(chains):
-        prior = density.prior.draw(target.packed, draws, integer_seed(rng))
-        starts.append({"x": target.unconstrain(dict(zip(density.parameters, prior, strict=True)))})
+        drawn = target.flat.prior.draw(target.packed, draws, integer_seed(rng))
+        particles = dict(zip(target.flat.parameters, drawn, strict=True))
+        starts.append({"x": target.unconstrain(particles)})
     with _model_of(target):
         trace = pm.sample_smc(
             draws,
@@ -125,7 +126,9 @@ def advi(target: Target, draws: int, chains: int, rng: np.random.Generator) -> C
 
 
 def numpyro(target: Target, draws: int, chains: int, rng: np.random.Generator) -> Chains:
+    """NumPyro's NUTS, with all of the chains advancing together."""
     with _model_of(target):
+        # JAX is an optional extra, so it is imported only when it is needed.
         from pymc.sampling.jax import sample_jax_nuts
 
         tree = sample_jax_nuts(

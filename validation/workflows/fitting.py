@@ -13,70 +13,96 @@ import numpy as np
 from closedform.analytic.arrays import to_columns
 from closedform.analytic.family import Family
 from closedform.errors import SamplerError
+from closedform.models.target import Target
 from closedform.validation.cases.case import Case
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Audit
-from closedform.validation.samplers.chains import Chains, chain_by_chain
-from closedform.validation.samplers.lookup import SamplerLike, load_function
-from closedform.validation.samplers.named import EXACT, METHODS
-from closedform.validation.samplers.target import Target
+from closedform.validation.samplers.lookup import SamplerLike, load_sampler
+from closedform.validation.samplers.named import EXACT
+from closedform.validation.samplers.protocol import Chains
 
 if TYPE_CHECKING:
-    from closedform.validation.samplers.loading import Loaded
+    from closedform.models.adapters.pymc.target import PyMCTarget
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A case's posterior, and the PyMC model that should have it."""
+    """An exact posterior, and the PyMC model that should have it.
+
+    Attributes
+    ----------
+    case
+        It gives the family and its options.
+    posterior
+        The case's own, or one with other data.
+    model : pymc.Model, optional
+        The user's, in place of the family's own.
+    renames
+        That model's name for any of the parameters.
+    """
 
     case: Case
     posterior: Family
     model: Any = None
-    """The user's, in place of the family's own."""
     renames: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
-    def loaded(self) -> "Loaded":
-        from closedform.validation.samplers import loading
+    def unscaled_target(self) -> "PyMCTarget":
+        """The model on PyMC's own scale. An audit uses it, since it needs no compiling."""
+        from closedform.validation.workflows import case_targets
 
         if self.model is None:
-            return loading.of_family(self.case, self.posterior)
-        return loading.of_user_model(self.model, self.case, self.renames)
+            return case_targets.of_family(self.case, self.posterior)
+        return case_targets.of_user_model(self.model, self.case, self.renames)
 
     @cached_property
     def target(self) -> Target:
-        from closedform.validation.samplers.scaling import make_target
+        """What a sampler is handed."""
+        from closedform.models.scaling import standardised
 
-        return make_target(self.loaded.density, self.loaded.packed, self.loaded.start)
+        return standardised(self.unscaled_target)
 
     def audit(self) -> Audit:
+        """Whether the model is this posterior."""
         from closedform.validation.workflows.auditing.audit import audit
 
-        return audit(self.loaded, self.posterior)
+        return audit(self.unscaled_target, self.posterior)
 
     def draw(
         self, sampler: SamplerLike, draws: int, chains: int, rng: np.random.Generator
     ) -> tuple[DrawTable, float]:
-        """The draws, and the seconds that they took."""
-        target = None if sampler == EXACT else self.target
+        """Make `chains` chains of `draws` draws each.
+
+        Returns
+        -------
+        DrawTable
+            The draws, on the parameters' own scale.
+        float
+            The seconds that they took, without compiling or scaling the model.
+        """
+        if sampler == EXACT:
+            return self._exact_draws(draws, chains, rng)
+        target = self.target
         began = time.perf_counter()
-        if target is None:
-            columns = to_columns(self.posterior.sample(chains * draws, rng))
-            return DrawTable(columns, (draws,) * chains), time.perf_counter() - began
         run = run_sampler(sampler, target, draws, chains, rng)
         seconds = time.perf_counter() - began - run.compile_seconds
         return DrawTable.from_chains(target.constrain(run.points), run.stats), seconds
+
+    def _exact_draws(
+        self, draws: int, chains: int, rng: np.random.Generator
+    ) -> tuple[DrawTable, float]:
+        began = time.perf_counter()
+        columns = to_columns(self.posterior.sample(chains * draws, rng))
+        return DrawTable(columns, (draws,) * chains), time.perf_counter() - began
 
 
 def run_sampler(
     sampler: SamplerLike, target: Target, draws: int, chains: int, rng: np.random.Generator
 ) -> Chains:
-    function = load_function(sampler)
-    method = (
-        function if isinstance(sampler, str) and sampler in METHODS else chain_by_chain(function)
-    )
+    """Load a sampler and run it on a target, under `sampler_code`."""
+    sample = load_sampler(sampler)
     with sampler_code():
-        return method(target, draws, chains, rng)
+        return sample(target, draws, chains, rng)
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import elements_of
 from closedform.validation.core.results import Cause, Judgement, Measurements, Origin, Result
 from closedform.validation.core.settings import stream
-from closedform.validation.samplers.chains import Kernel, checked_shape
 from closedform.validation.samplers.lookup import name_of
+from closedform.validation.samplers.protocol import Kernel, checked_shape
 from closedform.validation.statistics.layout import Dependence
 from closedform.validation.statistics.resolution import Resolution
 from closedform.validation.verdict import rivals, wording

@@ -144,7 +144,7 @@ def test_simulated_data_replace_the_observed_values_and_nothing_else(build, rng)
     simulator = simulator_of(cloudpickle.dumps(model))
     truth, _ = simulator.data_set(rng)
     data = rng.normal(size=(len(model.observed_RVs), 15))
-    coordinates, packed = simulator.density.coordinates, simulator.density.pack(list(data))
+    coordinates, packed = simulator.flat.coordinates, simulator.flat.pack(list(data))
     (density,) = coordinates.log_density(coordinates.unconstrain(truth, packed), packed)
     assert density == pytest.approx(terms(truth["a"][0], truth["b"][0], data).sum())
 
@@ -183,7 +183,7 @@ def test_ranks_pass_with_no_crashed_fit(build, seed):
 @pytest.mark.parametrize("build", [robust_regression, with_named_axes])
 def test_a_seed_fixes_the_prior_draws_and_each_is_new(build, seed):
     simulator = simulator_of(cloudpickle.dumps(build()))
-    packed = simulator.density.pack(simulator.observed)
+    packed = simulator.flat.pack(simulator.observed)
     first, again = (simulator.joint.draw(packed, 2, seed) for _ in range(2))
     np.testing.assert_equal(first, again)
     assert all(np.all(one != other) for one, other in first)

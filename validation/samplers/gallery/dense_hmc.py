@@ -5,16 +5,21 @@ from functools import partial
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.models.target import Target
 from closedform.validation.samplers.gallery.common import Rng, accepts, chain
 from closedform.validation.samplers.gallery.hmc import trajectory
-from closedform.validation.samplers.target import Target
+
+# The curvature is raised to this along a flat direction, so that the metric has an inverse.
+LEAST_CURVATURE = 1e-6
 
 
 def curvature(target: Target) -> Array:
     """A metric from differences of the gradient at the origin, made positive definite."""
-    rows = [target.gradient(-h) - target.gradient(h) for h in 0.5 * np.eye(target.dim)]
-    sizes, axes = np.linalg.eigh((np.array(rows) + np.transpose(rows)) / 2)
-    return np.asarray(axes * np.maximum(np.abs(sizes), 1e-6) @ axes.T)
+    half_steps = 0.5 * np.eye(target.dim)
+    differences = np.array([target.gradient(-h) - target.gradient(h) for h in half_steps])
+    eigenvalues, eigenvectors = np.linalg.eigh((differences + differences.T) / 2)
+    positive = np.maximum(np.abs(eigenvalues), LEAST_CURVATURE)
+    return np.asarray((eigenvectors * positive) @ eigenvectors.T)
 
 
 def run(target: Target, metric: Array, factor: Array, draws: int, rng: Rng) -> Array:
@@ -30,6 +35,7 @@ def run(target: Target, metric: Array, factor: Array, draws: int, rng: Rng) -> A
 
 
 def sample(target: Target, draws: int, rng: Rng) -> Array:
+    """One chain, with the target's curvature as its metric."""
     metric = curvature(target)
     return run(target, metric, np.linalg.cholesky(metric), draws, rng)
 

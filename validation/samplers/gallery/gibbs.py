@@ -3,18 +3,19 @@
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.samplers.gallery.common import Rng, accepts, chain
-from closedform.validation.samplers.target import Target
+from closedform.models.target import Target
+from closedform.validation.samplers.gallery.common import WALK_SIZE, Rng, accepts, chain
 
 
 def update(target: Target, x: Array, i: int, reference: float, rng: Rng) -> Array:
     """Propose a new x[i], and judge it against `reference`, the log density at x."""
     proposal = x.copy()
-    proposal[i] += 2.4 * rng.standard_normal()
+    proposal[i] += WALK_SIZE * rng.standard_normal()
     return proposal if accepts(target.log_density(proposal) - reference, rng) else x
 
 
 def step(target: Target, x: Array, rng: Rng) -> Array:
+    """One sweep, in which each update starts from what the last one left."""
     for i in range(target.dim):
         x = update(target, x, i, target.log_density(x), rng)
     return x

@@ -3,23 +3,30 @@
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.samplers.gallery.common import Rng, accepts, chain
-from closedform.validation.samplers.target import Target
+from closedform.models.target import Target
+from closedform.validation.samplers.gallery.common import WALK_SIZE, Rng, accepts, chain
+
+# Near w = 1, a step in w is half as long as the step in x that it makes.
+STEP_SIZE = WALK_SIZE / 2
 
 
 def propose(x: Array, rng: Rng) -> Array:
-    return rng.normal(np.exp(x / 2), 1.2 / np.sqrt(len(x)), len(x))
+    """A normal step from the w that x stands for, which may cross zero."""
+    return rng.normal(np.exp(x / 2), STEP_SIZE / np.sqrt(len(x)), len(x))
 
 
 def judge(target: Target, x: Array, w: Array, rng: Rng) -> Array:
+    """Move from x to the proposal w, or stay."""
     if w.min() <= 0:
         return x
     proposal = 2 * np.log(w)
     gain = target.log_density(proposal) - target.log_density(x)
-    return proposal if accepts(gain - np.sum(proposal - x) / 2, rng) else x  # with w's Jacobian
+    jacobian_gain = -np.sum(proposal - x) / 2  # The density of w is that of x times 2 / w.
+    return proposal if accepts(gain + jacobian_gain, rng) else x
 
 
 def step(target: Target, x: Array, rng: Rng) -> Array:
+    """One transition."""
     return judge(target, x, propose(x, rng), rng)
 
 

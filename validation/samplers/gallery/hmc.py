@@ -5,29 +5,39 @@ from collections.abc import Callable
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.models.target import Target
 from closedform.validation.samplers.gallery.common import Rng, accepts, chain
-from closedform.validation.samplers.target import Target
 
-LEAPS = 3
+LEAPFROG_STEPS = 3
+# The step size is drawn afresh from this range for each trajectory, to suit steep places too.
+STEP_SIZES = 0.1, 1.2
 
 
 def trajectory(
     target: Target, x: Array, momentum: Array, velocity: Callable[[Array], Array], rng: Rng
 ) -> tuple[Array, float, float]:
     """Where the leapfrog steps end, and the energy before and after them."""
-    size = rng.uniform(0.1, 1.2) / target.dim**0.25  # varied, to suit steep places too
-    value, slope = target.log_density_and_gradient(x)
-    before = momentum @ velocity(momentum) / 2 - value
-    for _ in range(LEAPS):
-        momentum = momentum + size / 2 * slope
+    size = rng.uniform(*STEP_SIZES) / target.dim**0.25
+    log_density, gradient = target.log_density_and_gradient(x)
+    before = momentum @ velocity(momentum) / 2 - log_density
+    for _ in range(LEAPFROG_STEPS):
+        momentum = momentum + size / 2 * gradient
         x = x + size * velocity(momentum)
-        value, slope = target.log_density_and_gradient(x)
-        momentum = momentum + size / 2 * slope
-    return x, before, momentum @ velocity(momentum) / 2 - value
+        log_density, gradient = target.log_density_and_gradient(x)
+        momentum = momentum + size / 2 * gradient
+    after = momentum @ velocity(momentum) / 2 - log_density
+    return x, before, after
+
+
+def unit_velocity(momentum: Array) -> Array:
+    """With the identity as the metric, velocity is momentum."""
+    return momentum
 
 
 def step(target: Target, x: Array, rng: Rng) -> Array:
-    end, before, after = trajectory(target, x, rng.standard_normal(target.dim), np.asarray, rng)
+    """One transition."""
+    momentum = rng.standard_normal(target.dim)
+    end, before, after = trajectory(target, x, momentum, unit_velocity, rng)
     return end if accepts(before - after, rng) else x
 
 
@@ -36,7 +46,8 @@ sample = chain(step)
 
 @chain
 def always_accepts(target: Target, x: Array, rng: Rng) -> Array:
-    end, _before, after = trajectory(target, x, rng.standard_normal(target.dim), np.asarray, rng)
+    momentum = rng.standard_normal(target.dim)
+    end, _before, after = trajectory(target, x, momentum, unit_velocity, rng)
     return end if accepts(after - after, rng) else x  # BUG: an energy is subtracted from itself.
 
 

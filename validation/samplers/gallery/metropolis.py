@@ -5,16 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.samplers.gallery.common import Rng, accepts, chain
-from closedform.validation.samplers.target import Target
+from closedform.models.target import Target
+from closedform.validation.samplers.gallery.common import WALK_SIZE, Rng, accepts, chain
 
 
-def walk(log_density: Callable[[Array], float], x: Array, rng: Rng, size: float = 2.4) -> Array:
+def walk(
+    log_density: Callable[[Array], float], x: Array, rng: Rng, size: float = WALK_SIZE
+) -> Array:
+    """Propose a normal step from x, and accept it or stay."""
     proposal = x + size / np.sqrt(len(x)) * rng.standard_normal(len(x))
     return proposal if accepts(log_density(proposal) - log_density(x), rng) else x
 
 
 def step(target: Target, x: Array, rng: Rng) -> Array:
+    """One transition."""
     return walk(target.log_density, x, rng)
 
 

@@ -3,25 +3,31 @@
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.models.target import Target
 from closedform.validation.samplers.gallery.common import Rng, accepts, chain
-from closedform.validation.samplers.target import Target
 
+# The bracket never steps out, so it starts about as wide as a standard normal's bulk.
 WIDTH = 5.0
 
 
 def slice_move(target: Target, x: Array, behind: float, rng: Rng) -> Array:
-    """`behind` is the share of the first bracket that lies behind x."""
+    """Move within the slice. `behind` is the share of the first bracket that lies behind x."""
     direction = np.eye(1, target.dim, rng.integers(target.dim))[0]
     level = target.log_density(x) - rng.exponential()
     low, high = -behind * WIDTH, (1 - behind) * WIDTH
     while True:
         distance = rng.uniform(low, high)
-        if target.log_density(proposal := x + distance * direction) >= level:
+        proposal = x + distance * direction
+        if target.log_density(proposal) >= level:
             return np.asarray(proposal)
-        low, high = (distance, high) if distance < 0 else (low, distance)
+        if distance < 0:
+            low = distance
+        else:
+            high = distance
 
 
 def step(target: Target, x: Array, rng: Rng) -> Array:
+    """One transition, with x placed uniformly in the first bracket."""
     return slice_move(target, x, rng.random(), rng)
 
 

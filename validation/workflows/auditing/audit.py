@@ -7,8 +7,8 @@ from closedform.analytic.family import Family
 from closedform.analytic.inputs import Input, inputs_of
 from closedform.analytic.reference import HasDensity
 from closedform.errors import InputError, listed
+from closedform.models.adapters.pymc.target import PyMCTarget
 from closedform.validation.core.results import Audit
-from closedform.validation.samplers.loading import Loaded
 from closedform.validation.workflows.auditing.differences import Comparison, model_at, unevenness
 
 # The densities are compared at a few draws from a large sample: some typical, and some outlying.
@@ -28,7 +28,7 @@ COARSEST_FLOAT32_TOLERANCE = 0.05
 
 
 @np.errstate(all="ignore")
-def audit(loaded: Loaded, posterior: Family) -> Audit:
+def audit(target: PyMCTarget, posterior: Family) -> Audit:
     """Compare a model's log density with the exact one, at typical and outlying exact draws.
 
     Returns
@@ -42,7 +42,7 @@ def audit(loaded: Loaded, posterior: Family) -> Audit:
     InputError
         If the model is in float32, and that is too coarse to show a fault.
     """
-    values, model = model_at(loaded, posterior, _probes(posterior))
+    values, model = model_at(target, posterior, _probes(posterior))
     if not np.isfinite(model).all():
         columns, row = to_columns(values), np.isfinite(model).argmin()
         place = listed((f"{label} = {x[row]:.6g}" for label, x in columns.items()), 4)
@@ -50,7 +50,7 @@ def audit(loaded: Loaded, posterior: Family) -> Audit:
         return Audit("fail", text, np.inf, 0.0)
 
     exact = posterior.log_density(values)
-    epsilon = float(np.finfo(loaded.density.float_type).eps)
+    epsilon = float(np.finfo(target.flat.float_type).eps)
     tolerance = _summing_error(posterior, model, epsilon)
     tolerance += _last_digit_error(posterior, values, exact, epsilon)
     discrepancy = unevenness(model - exact)
@@ -59,10 +59,10 @@ def audit(loaded: Loaded, posterior: Family) -> Audit:
             f"The model is not this posterior: its log density is off by up to {discrepancy:.2g}, "
             f"where rounding allows {tolerance:.1g}."
         )
-        cause = Comparison(loaded, posterior, values, model, tolerance).cause()
+        cause = Comparison(target, posterior, values, model, tolerance).cause()
         return Audit("fail", text, discrepancy, tolerance, cause)
 
-    if loaded.density.float_type == "float32" and tolerance > COARSEST_FLOAT32_TOLERANCE:
+    if target.flat.float_type == "float32" and tolerance > COARSEST_FLOAT32_TOLERANCE:
         raise InputError(
             f"the model is in float32, whose rounding could hide an error of {tolerance:.1g} in "
             "its log density on these data. Build it with PyTensor's floatX set to float64"

@@ -8,18 +8,20 @@ from scipy.optimize import least_squares
 from closedform.analytic.arrays import Array, Values
 from closedform.analytic.family import Family
 from closedform.analytic.reference import HasDensity, slips_of
+from closedform.models.adapters.pymc.graphs import observed_data
+from closedform.models.adapters.pymc.target import PyMCTarget
 from closedform.validation.cases.case import inputs
 from closedform.validation.core.results import Cause
-from closedform.validation.samplers.flat import observed_data
-from closedform.validation.samplers.loading import Loaded, as_in
+from closedform.validation.workflows.case_targets import in_model_form
 
 
-def model_at(loaded: Loaded, posterior: Family, values: Values) -> tuple[dict[str, Array], Array]:
+def model_at(
+    target: PyMCTarget, posterior: Family, values: Values
+) -> tuple[dict[str, Array], Array]:
     """The nearest values that the model can represent, and its log density there."""
-    coordinates, packed = loaded.density.coordinates, loaded.packed
-    points = coordinates.unconstrain(as_in(loaded.density, values, posterior.forms), packed)
-    reached = coordinates.constrain(points, packed)
-    density = coordinates.log_density(points, packed)
+    points = target.unconstrain(in_model_form(target, posterior, values))
+    reached = target.constrain(points)
+    density = target.own_scale_log_density(points)
     for form in posterior.forms:
         if form.name in reached and not form.is_own:
             parameter = form.to_parameter(reached[form.name])
@@ -45,7 +47,7 @@ def _told_apart(value: float, other: float) -> str:
 class Comparison:
     """A model's log density at some values, where it is not the exact one plus a constant."""
 
-    loaded: Loaded
+    target: PyMCTarget
     posterior: Family
     values: Values
     model: Array
@@ -105,12 +107,12 @@ class Comparison:
         return float(number + unit * found.x[0])
 
     def _other_data(self) -> Cause | None:
-        model = self.loaded.density.model
+        model = self.target.flat.model
         observed = observed_data(model)
         if not observed:
             return None
         seen = np.sort(np.concatenate(observed, axis=None))
-        as_stored = self.loaded.density.float_type
+        as_stored = self.target.flat.float_type
         for data in inputs(self.posterior, "data").values():
             if np.array_equal(seen.astype(as_stored), np.sort(data, None).astype(as_stored)):
                 return None
@@ -122,7 +124,7 @@ class Comparison:
         first = {name: np.repeat(x[:1], len(x), axis=0) for name, x in self.values.items()}
         involved = []
         for name, varied in self.values.items():
-            reached, density = model_at(self.loaded, self.posterior, first | {name: varied})
+            reached, density = model_at(self.target, self.posterior, first | {name: varied})
             if unevenness(density - self.posterior.log_density(reached)) > self.tolerance:
                 involved.append(name)
         names = " and ".join(involved or self.values)

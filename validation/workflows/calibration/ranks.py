@@ -16,11 +16,11 @@ from scipy.stats import rankdata
 
 from closedform.analytic.arrays import Array, to_columns
 from closedform.errors import InputError, naming
+from closedform.models.scaling import standardised
 from closedform.validation.core.labels import Series
 from closedform.validation.core.results import Origin
 from closedform.validation.samplers.lookup import name_of
 from closedform.validation.samplers.named import EXACT
-from closedform.validation.samplers.scaling import make_target
 from closedform.validation.statistics.layout import Dependence, Layout
 from closedform.validation.statistics.long_run import geyer, lagged_products
 from closedform.validation.verdict import kinds, sentences
@@ -64,8 +64,8 @@ class RankStudy(Study):
 
     def fit(self, index: int) -> Outcome:
         simulator, rng = simulator_of(self.pickled), self.rng(index, "fit")
-        truth, packed = simulator.data_set(self.rng(index, "data"))
-        target = make_target(simulator.density, packed, simulator.start)
+        truth, unscaled = simulator.data_set(self.rng(index, "data"))
+        target = standardised(unscaled)
         chain = run_sampler(self.sampler, target, self.draws, 1, rng).points[0]
         points = np.vstack([target.unconstrain(truth), chain])
         columns = to_columns(target.constrain(points)).values()

@@ -7,18 +7,18 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-import pymc as pm
 import pytensor
-from pymc.variational.minibatch_rv import MinibatchRandomVariable
-from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph import Constant
 from pytensor.graph.traversal import ancestors
 
 from closedform.analytic.arrays import Array, to_columns
 from closedform.errors import InputError, listed
-from closedform.validation.samplers.chains import integer_seed
-from closedform.validation.samplers.density import Density
-from closedform.validation.samplers.flat import observed_data
-from closedform.validation.samplers.prior import Prior
+from closedform.models.adapters.pymc import internals
+from closedform.models.adapters.pymc.flat import FlatModel
+from closedform.models.adapters.pymc.graphs import observed_data
+from closedform.models.adapters.pymc.prior import Prior
+from closedform.models.adapters.pymc.target import PyMCTarget
+from closedform.validation.samplers.protocol import integer_seed
 
 # The first draws show whether the transforms leave enough of the prior for a whole calibration.
 TRIAL_DRAWS = 20
@@ -26,32 +26,52 @@ TRIAL_DRAWS = 20
 
 @dataclass(frozen=True)
 class Simulator:
-    """A user's model, in which simulated data can take the place of the observed data."""
+    """A user's model, in which simulated data can take the place of the observed data.
 
-    density: Density
+    Attributes
+    ----------
+    flat
+        The model. Its parameters are its free variables, and its inputs are its observed data.
+    labels
+        The label of each element of the free variables.
+    observed
+        The user's own data, for each observed variable.
+    start
+        An unconstrained point for every fit to begin at.
+    joint
+        Draws the free variables, and then the observed ones.
+    """
+
+    flat: FlatModel
     labels: list[str]
-    """Of each element of the free variables."""
     observed: list[Array]
     start: Array
     joint: Prior
-    """Draws the free variables, and then the observed ones."""
 
-    def data_set(self, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
-        """One row of parameters from the prior, and the packed data that they generate."""
-        drawn = self.joint.draw(self.density.pack(self.observed), 1, integer_seed(rng))
-        free = len(self.density.parameters)
-        truth = dict(zip(self.density.parameters, drawn[:free], strict=True))
-        return truth, self.density.pack([rows[0] for rows in drawn[free:]])
+    def data_set(self, rng: np.random.Generator) -> tuple[dict[str, Array], PyMCTarget]:
+        """Simulate one data set.
+
+        Returns
+        -------
+        dict
+            One row of parameters from the prior.
+        PyMCTarget
+            The posterior of the data that they generated, unscaled.
+        """
+        flat = self.flat
+        drawn = self.joint.draw(flat.pack(self.observed), 1, integer_seed(rng))
+        free = len(flat.parameters)
+        truth = dict(zip(flat.parameters, drawn[:free], strict=True))
+        data = [rows[0] for rows in drawn[free:]]
+        return truth, PyMCTarget(self.start, flat, flat.pack(data))
 
     def fingerprint(self) -> bytes:
-        """Pickles differ from run to run, so use the graph's text and the numbers in it."""
-        density = self.density
-        graph = density.flatten([*density.terms, *map(density.log_jacobian, density.slices)])
+        """Identifies the model by its graph's text and numbers, as pickles vary from run to run."""
+        flat = self.flat
+        graph = flat.flatten([*flat.terms, *map(flat.log_jacobian, flat.slices)])
         digest = hashlib.sha256(pytensor.dprint(graph, file="str").encode())
-        leaves = (
-            v for v in ancestors(graph) if v.owner is None and not isinstance(v, SharedVariable)
-        )
-        for array in (*(getattr(leaf, "data", None) for leaf in leaves), self.start):
+        constants = [v.data for v in ancestors(graph) if isinstance(v, Constant)]
+        for array in (*constants, self.start):
             if isinstance(array, np.ndarray):
                 digest.update(array.tobytes())
         return digest.digest() + repr([x.shape for x in self.observed]).encode()
@@ -69,21 +89,25 @@ def simulator_of(pickled: bytes) -> Simulator:
     model = cloudpickle.loads(pickled)
     _check_it_generates_data(model)
     observed = observed_data(model)
-    values = _give_own_values(model, observed)
-    density = Density(model, {rv.name: rv.name for rv in model.free_RVs}, values)
-    joint, packed = Prior(density, [*model.free_RVs, *model.observed_RVs]), density.pack(observed)
+    placeholders = [
+        internals.replace_data_by_placeholder(model, rv, data.shape)
+        for rv, data in zip(model.observed_RVs, observed, strict=True)
+    ]
+    flat = FlatModel(model, {rv.name: rv.name for rv in model.free_RVs}, placeholders)
+    joint = Prior(flat, [*model.free_RVs, *model.observed_RVs])
+    packed = flat.pack(observed)
     try:
-        trial = dict(
-            zip(density.parameters, density.prior.draw(packed, TRIAL_DRAWS, 0), strict=True)
-        )
+        drawn = flat.prior.draw(packed, TRIAL_DRAWS, seed=0)
         _check_shapes(model, observed, joint, packed)
     except NotImplementedError as error:
         raise InputError(f"its priors must be proper, to be drawn from: {error}") from None
+    trial = dict(zip(flat.parameters, drawn, strict=True))
 
-    start = _initial_point(density, packed)
-    if not np.isfinite(start).all():  # as when the elements of an ordered vector all start equal
-        start = np.median(density.coordinates.unconstrain(trial, packed), axis=0)
-    return Simulator(density, list(to_columns(trial)), observed, start, joint)
+    start = _initial_point(flat, packed)
+    if not np.isfinite(start).all():
+        # PyMC's start can be impossible, as when the elements of an ordered vector are all equal.
+        start = np.median(flat.coordinates.unconstrain(trial, packed), axis=0)
+    return Simulator(flat, list(to_columns(trial)), observed, start, joint)
 
 
 def _check_it_generates_data(model: Any) -> None:
@@ -93,7 +117,7 @@ def _check_it_generates_data(model: Any) -> None:
         names = listed(potential.name for potential in model.potentials)
         raise InputError(f"data cannot be simulated through a Potential ({names})")
     for rv in model.observed_RVs:
-        if isinstance(rv.owner.op, MinibatchRandomVariable):
+        if internals.has_total_size(rv):
             raise InputError(f"data cannot be simulated for {rv.name}, which has a total_size")
 
 
@@ -101,38 +125,18 @@ def _check_shapes(model: Any, observed: list[Array], joint: Prior, packed: Array
     """Data that only broadcast against their variable are not one draw from it."""
     try:
         simulated = joint.draw(packed, 1, 0)[len(model.free_RVs) :]
-    except ValueError:  # a vague prior gives some values that NumPy refuses, and fits count those
+    except ValueError:
+        # A vague prior gives some values that NumPy refuses. The fits will count those.
         return
     for rv, data, (drawn,) in zip(model.observed_RVs, observed, simulated, strict=True):
         if drawn.shape != data.shape:
             raise InputError(f"{rv.name} has shape {drawn.shape}, and its data have {data.shape}")
 
 
-def _give_own_values(model: Any, observed: list[Array]) -> list[Any]:
-    """Give each observed variable a placeholder for its data, in place, and return those.
-
-    PyMC uses the data themselves as the variable's value. They may also be a predictor, or be
-    merged with an equal constant, and those other uses must not change with the simulated data.
-    """
-    values = []
-    for rv, data in zip(model.observed_RVs, observed, strict=True):
-        value = rv.type.clone(shape=data.shape)(name=rv.name)
-        model.values_to_rvs.pop(model.rvs_to_values[rv], None)  # two variables may share one
-        model.rvs_to_values[rv], model.values_to_rvs[value] = value, rv
-        values.append(value)
-    return values
-
-
-def _initial_point(density: Density, packed: Array) -> Array:
+def _initial_point(flat: FlatModel, packed: Array) -> Array:
     """Where PyMC would start, on the unconstrained scale."""
-    model = density.model
-    with density.settings():
-        graphs = pm.initial_point.make_initial_point_expression(
-            free_rvs=model.free_RVs,
-            rvs_to_transforms=model.rvs_to_transforms,
-            initval_strategies=model.rvs_to_initial_values,
-            return_transformed=True,
-        )
+    with flat.settings():
+        graphs = internals.initial_values(flat.model)
     with np.errstate(all="ignore"):
-        values = next(density.random_function(graphs)(packed, 0))
+        values = next(flat.random_function(graphs)(packed, 0))
     return np.concatenate(values, axis=None, dtype=float)

@@ -6,6 +6,7 @@ PyMC's unconstrained values, then the length of each input, then the inputs them
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
 
@@ -15,65 +16,112 @@ import pytensor
 import pytensor.tensor as pt
 from pymc.pytensorf import reseed_rngs
 from pytensor.compile.sharedvalue import SharedVariable
-from pytensor.graph import Constant, graph_replace, rewrite_graph, vectorize_graph
+from pytensor.graph import rewrite_graph, vectorize_graph
 from pytensor.graph.traversal import ancestors
-from pytensor.xtensor import as_xtensor
 from pytensor.xtensor.type import XTensorType
 
-from closedform.analytic.arrays import Array
 from closedform.errors import InputError, listed
-from closedform.models import Tensor
+from closedform.models import Array, Tensor
+from closedform.models.adapters.pymc.coordinates import Coordinates
+from closedform.models.adapters.pymc.graphs import (
+    has_named_axes,
+    plain,
+    pytensor_settings,
+    substitute,
+    total,
+    typed_like,
+)
+from closedform.models.adapters.pymc.internals import numba_function
+from closedform.models.adapters.pymc.prior import Prior
 
-NUMPY_MODE = pytensor.compile.Mode("py", None)  # no wait for a compiler
+# Functions that run only a few times are left to NumPy, which saves the wait for a compiler.
+NUMPY_MODE = pytensor.compile.Mode("py", None)
 
-# Unless it is given a folder, PyTensor leaves each source file that it generates in the temp
-# folder. In a folder of its own, it reuses the files and clears out the old ones.
-if not pytensor.config.generated_src_dir:
-    pytensor.config.generated_src_dir = str(pytensor.config.base_compiledir / "generated_src")
+type Compiled = Callable[[Array, Array], tuple[Array]]
+"""A numba function of one point and `packed`, which checks neither."""
 
 
 class FlatModel:
-    def __init__(self, model: Any, inputs: Sequence[Tensor] = ()) -> None:
-        """`inputs` are the data that will change. Any other data are fixed as they are now."""
+    """A PyMC model as functions of `point` and `packed`. Each is compiled when it is first used.
+
+    Parameters
+    ----------
+    model : pymc.Model
+        Its free variables must be continuous.
+    names
+        The model's name for each parameter, which is a free variable or a deterministic.
+    inputs
+        The data that will change. Any other data are fixed as they are now.
+
+    Attributes
+    ----------
+    parameters : dict
+        The model's variable for each parameter.
+    slices : dict
+        The part of `point` that each free variable takes.
+    float_type : str
+        What the model computes in. `point` and `packed` are always float64.
+    """
+
+    def __init__(self, model: Any, names: Mapping[str, str], inputs: Sequence[Tensor] = ()) -> None:
         if discrete := [rv.name for rv in model.free_RVs if not rv.dtype.startswith("float")]:
             raise InputError(f"it has discrete free variables: {listed(discrete)}")
         self.model = model
+        self.parameters = {ours: model[theirs] for ours, theirs in names.items()}
         is_single = any(rv.dtype == "float32" for rv in model.basic_RVs)
         self.float_type = "float32" if is_single else "float64"
-        """What the model computes in. `point` and `packed` are always float64."""
+
         with self.settings():
             shapes = _value_shapes(model)
-        ends = np.cumsum([prod(shape) for shape in shapes]).tolist()
-        self.dim: int = ends[-1]
-        self.slices = dict(zip(model.free_RVs, map(slice, [0, *ends[:-1]], ends), strict=True))
+        edges = [0, *accumulate(map(prod, shapes))]
+        parts = [slice(start, end) for start, end in pairwise(edges)]
+        self.slices = dict(zip(model.free_RVs, parts, strict=True))
+        self.dim: int = edges[-1]
 
         self.point = pt.tensor("point", shape=(self.dim,), dtype="float64")
         self.packed = pt.dvector("packed")
-        self.centre, self.scale = self.packed[: self.dim], self.packed[self.dim : 2 * self.dim]
-        values = self.centre + self.scale * self.point
+        self.centre, self.scale = self._centre_and_scale(self.packed)
+        unconstrained = self.centre + self.scale * self.point
         self._replacements = self._unpacked(inputs)
-        for (rv, part), shape in zip(self.slices.items(), shapes, strict=True):
+        for rv, part, shape in zip(model.free_RVs, parts, shapes, strict=True):
             value = model.rvs_to_values[rv]
-            self._replacements[value] = typed_like(value, _cut(values, part.start, shape))
+            self._replacements[value] = typed_like(value, _cut(unconstrained, part.start, shape))
+
+        self.coordinates = Coordinates(self)
 
     def settings(self) -> Any:
         """A context in which to build and compile this model's graphs."""
         return pytensor_settings(self.float_type)
 
     def pack(self, inputs: Sequence[Any] = ()) -> Array:
-        """With no shift or scaling yet."""
+        """The value of `packed` for these inputs, with a centre of 0 and a scale of 1."""
+        centre, scale = np.zeros(self.dim), np.ones(self.dim)
         lengths = [len(value) if np.ndim(value) else 1 for value in inputs]
-        parts: list[Any] = [np.zeros(self.dim), np.ones(self.dim), lengths, *map(np.ravel, inputs)]
+        parts: list[Any] = [centre, scale, lengths, *map(np.ravel, inputs)]
         return np.concatenate(parts, dtype=float)
 
+    def rescale(self, packed: Array, centre: Array, scale: Array) -> Array:
+        """A copy of `packed` under which z stands for what centre + scale * z did."""
+        rescaled = packed.copy()
+        own_centre, own_scale = self._centre_and_scale(rescaled)
+        own_centre += own_scale * centre
+        own_scale *= scale
+        return rescaled
+
+    def _centre_and_scale(self, packed: Tensor) -> tuple[Tensor, Tensor]:
+        return packed[: self.dim], packed[self.dim : 2 * self.dim]
+
     def _unpacked(self, inputs: Sequence[Tensor]) -> dict[Tensor, Tensor]:
-        unpacked, start = {}, 2 * self.dim + len(inputs)
+        """The part of `packed` that stands for each input. Only its first axis may change."""
+        lengths_start = 2 * self.dim
+        start = lengths_start + len(inputs)
+        unpacked = {}
         for index, variable in enumerate(inputs):
             shape = list(variable.type.shape)
-            if None in shape[1:]:  # only the first axis may change
+            if None in shape[1:]:
                 shape[1:] = variable.shape.eval(mode="FAST_COMPILE")[1:].tolist()
             if shape and shape[0] is None:
-                shape[0] = self.packed[2 * self.dim + index].astype("int64")
+                shape[0] = self.packed[lengths_start + index].astype("int64")
             unpacked[variable] = typed_like(variable, _cut(self.packed, start, shape))
             start += prod(shape)
         return unpacked
@@ -81,7 +129,7 @@ class FlatModel:
     def flatten(self, graphs: Sequence[Tensor]) -> list[Tensor]:
         """Graphs of the model's values and inputs, as plain graphs of `point` and `packed`."""
         graphs = self._in_two_vectors(graphs)
-        if any(isinstance(variable.type, XTensorType) for variable in ancestors(graphs)):
+        if any(map(has_named_axes, ancestors(graphs))):
             # The operations of `pymc.dims` cannot be batched or differentiated as they are.
             with self.settings():
                 return list(rewrite_graph(graphs, ["lower_xtensor", "canonicalize"], clone=True))
@@ -89,13 +137,13 @@ class FlatModel:
 
     def _in_two_vectors(self, graphs: Sequence[Tensor]) -> list[Tensor]:
         graphs = substitute(list(map(plain, graphs)), self._replacements)
-        data = [
-            variable
+        other_data = {
+            variable: typed_like(variable, pt.constant(variable.get_value()))
             for variable in ancestors(graphs)
             if isinstance(variable, SharedVariable)
             and isinstance(variable.type, pt.TensorType | XTensorType)
-        ]
-        return substitute(graphs, {v: typed_like(v, pt.constant(v.get_value())) for v in data})
+        }
+        return substitute(graphs, other_data)
 
     @cached_property
     def terms(self) -> list[Tensor]:
@@ -104,6 +152,7 @@ class FlatModel:
             return [plain(term).sum() for term in self.model.logp(jacobian=False, sum=False)]
 
     def log_jacobian(self, rv: Tensor) -> Tensor:
+        """The log Jacobian of one free variable's transform."""
         transform = self.model.rvs_to_transforms[rv]
         if transform is None:
             return total([])
@@ -111,12 +160,37 @@ class FlatModel:
             term = transform.log_jac_det(self.model.rvs_to_values[rv], *rv.owner.inputs)
             return self.model.replace_rvs_by_values([plain(term).sum()])[0]
 
-    def compiled(self, output: Tensor) -> Callable[[Array, Array], tuple[Array]]:
-        """A numba function of one point and `packed`, which checks neither."""
-        inputs = [self.point, self.packed]
+    @cached_property
+    def parts(self) -> list[Tensor]:
+        """The log prior, the log likelihood and the log Jacobian, in numerically stable form."""
+        free = len(self.slices)
+        prior, likelihood = self.terms[:free], self.terms[free:]
+        jacobian = [self.log_jacobian(rv) for rv in self.slices]
+        graphs = self.flatten([total(prior), total(likelihood), total(jacobian)])
         with self.settings():
-            function = pm.compile(inputs, output, mode="NUMBA", on_unused_input="ignore")
-        return function.vm.jit_fn  # type: ignore[no-any-return]
+            return list(rewrite_graph(graphs, include=["canonicalize", "stabilize"]))
+
+    @cached_property
+    def compiled_parts(self) -> Compiled:
+        """Gives one array, which holds the three `parts`."""
+        return self._compiled(pt.stack(self.parts))
+
+    @cached_property
+    def compiled_value_and_gradient(self) -> Compiled:
+        """Gives one array, which holds the log density and then its gradient."""
+        value = total(self.parts)
+        with self.settings():
+            gradient = pt.grad(value, self.point)
+        return self._compiled(pt.concatenate([value[None], gradient]))
+
+    def _compiled(self, output: Tensor) -> Compiled:
+        with self.settings():
+            return numba_function([self.point, self.packed], output)
+
+    @cached_property
+    def prior(self) -> Prior:
+        """Draws each of the parameters."""
+        return Prior(self, list(self.parameters.values()))
 
     def batched(self, outputs: Sequence[Tensor], given: Sequence[Tensor] = ()) -> Any:
         """A NumPy function of `packed`, many points, and as many of each of `given`."""
@@ -148,49 +222,8 @@ class FlatModel:
         return draws
 
 
-def pytensor_settings(float_type: str = "float64") -> Any:
-    """A context in which the user's own PyTensor settings cannot change our results.
-
-    With fast-math, fresh and cached code round differently, and a seed gives other draws.
-    """
-    return pytensor.config.change_flags(numba__fastmath=False, floatX=float_type)
-
-
-def substitute(graphs: Sequence[Tensor], replacements: Mapping[Tensor, Tensor]) -> list[Tensor]:
-    """Replace those of the variables that the graphs use, which need not be all of them.
-
-    A constant cannot be replaced reliably: PyTensor merges equal constants, so it may have left
-    the graph or have come to stand for other things too, and nothing would show it.
-    """
-    if constants := [variable for variable in replacements if isinstance(variable, Constant)]:
-        raise TypeError(f"constants cannot be replaced: {listed(constants)}")
-    return list(graph_replace(list(graphs), dict(replacements), strict=False))
-
-
-def plain(variable: Tensor) -> Tensor:
-    """The variable without the names that `pymc.dims` gives to its axes."""
-    return variable.values if isinstance(variable.type, XTensorType) else variable
-
-
-def typed_like(variable: Tensor, tensor: Tensor) -> Tensor:
-    """A plain tensor as a stand-in for `variable`, with its dtype and the names of its axes."""
-    tensor = tensor.astype(variable.dtype)
-    is_named = isinstance(variable.type, XTensorType)
-    return as_xtensor(tensor, dims=variable.dims) if is_named else tensor
-
-
-def observed_data(model: Any) -> list[Array]:
-    """The data of each of a model's observed variables."""
-    values = [plain(model.rvs_to_values[rv]) for rv in model.observed_RVs]
-    return [value.eval(mode="FAST_COMPILE") for value in values]
-
-
-def total(terms: Sequence[Tensor]) -> Tensor:
-    zero = pt.constant(0.0, dtype="float64")
-    return pt.add(zero, *terms) if terms else zero
-
-
 def _cut(vector: Tensor, start: Tensor, shape: Sequence[Tensor]) -> Tensor:
+    """The array of this shape whose elements begin at `start`."""
     return vector[start : start + prod(shape)].reshape(shape) if shape else vector[start]
 
 

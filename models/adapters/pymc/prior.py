@@ -9,25 +9,36 @@ values. What is left follows the joint density exactly, in hierarchical models t
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import batched, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from closedform.analytic.arrays import Array
 from closedform.errors import InputError
-from closedform.models import Tensor
-from closedform.validation.samplers.flat import FlatModel
+from closedform.models import Array, Tensor
+
+if TYPE_CHECKING:
+    from closedform.models.adapters.pymc.flat import FlatModel
 
 # Drawing is given up once this many have been rejected, plus this many for each that was kept.
 # A transform that keeps one draw in 1,000 is then refused with a probability near exp(-20).
 FIRST_REJECTIONS = 20_000
 REJECTIONS_PER_DRAW = 2_000
-ROUND_TRIP_TOLERANCE = 1e-4  # relative to the largest element, and well above float32's rounding
+# This is relative to the largest element, and is well above float32's rounding.
+ROUND_TRIP_TOLERANCE = 1e-4
 
 
 class Prior:
-    """Draws of some of a model's variables, within what the model's transforms allow."""
+    """Draws of some of a model's variables, within what the model's transforms allow.
 
-    def __init__(self, flat: FlatModel, variables: Sequence[Tensor]) -> None:
+    Parameters
+    ----------
+    flat
+        The model.
+    variables
+        The variables to draw, which may be free, derived or observed.
+    """
+
+    def __init__(self, flat: "FlatModel", variables: Sequence[Tensor]) -> None:
         transforms = flat.model.rvs_to_transforms
         self._count = len(variables)
         self._transformed = [rv for rv in flat.model.free_RVs if transforms[rv] is not None]
@@ -39,7 +50,13 @@ class Prior:
         self._draws = flat.random_function(graphs)
 
     def draw(self, packed: Array, size: int, seed: int) -> list[Array]:
-        """For each variable, an array of `size` draws."""
+        """For each variable, an array of `size` draws.
+
+        Raises
+        ------
+        InputError
+            If a transform rules out nearly every draw.
+        """
         with np.errstate(all="ignore"):
             rows = list(islice(self._allowed_draws(packed, seed), size))
         return [np.array(column) for column in zip(*rows, strict=True)]
@@ -55,8 +72,9 @@ class Prior:
                 continue
             rejections[name] += 1
             if rejections.total() > allowance:
+                culprit, _ = rejections.most_common(1)[0]
                 raise InputError(
-                    f"the transform of {max(rejections, key=rejections.__getitem__)} rules out "
+                    f"the transform of {culprit} rules out "
                     "nearly every draw from its prior. Put the constraint in the prior itself, "
                     "as with a cumulative sum of positive steps, pm.ZeroSumNormal or pm.Dirichlet"
                 )
@@ -74,6 +92,5 @@ def _is_within_reach(value: Array, returned: Array) -> bool:
     if np.any(value == 0) or not np.isfinite(value).all():
         # Underflow or overflow is no constraint, and to reject such a draw would bend the prior.
         return True
-    return bool(
-        np.all(np.abs(returned - value) <= ROUND_TRIP_TOLERANCE * np.abs(value).max(initial=0))
-    )
+    tolerance = ROUND_TRIP_TOLERANCE * np.abs(value).max(initial=0)
+    return bool(np.all(np.abs(returned - value) <= tolerance))

@@ -1,0 +1,1 @@
+"""Each adapter turns one library's models into a `Target`."""

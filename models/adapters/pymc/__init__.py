@@ -1,0 +1,5 @@
+"""Turns a PyMC model into a `Target`.
+
+A `FlatModel` is compiled once, and serves any data. A `PyMCTarget` is a flat model with one data
+set.
+"""

@@ -1,0 +1,141 @@
+"""What a sampler is handed: a log density on unconstrained vectors, and never the answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isnan
+from typing import Self
+
+import numpy as np
+
+from closedform.models import Array, Values
+
+
+@dataclass(frozen=True, eq=False)
+class Target(ABC):
+    """A posterior over vectors of length `dim`, shifted and scaled so that steps near 1 suit it.
+
+    log_density = log_prior + log_likelihood + log_jacobian. The first two parts are densities on
+    the model's own scale, and the Jacobian is up to a constant.
+
+    An adapter makes a target from some kind of model by writing the abstract members, which are
+    handed arrays whose shapes have been checked.
+
+    Attributes
+    ----------
+    start
+        A point to start from, which differs from chain to chain.
+    """
+
+    start: Array
+
+    @property
+    def dim(self) -> int:
+        """The length of a vector."""
+        return len(self.start)
+
+    def log_density(self, x: Array) -> float:
+        """The unnormalised log density of one vector, which is never NaN."""
+        prior, likelihood, jacobian = self._log_parts(self._checked(x))
+        return _nan_as_impossible(prior + likelihood + jacobian)
+
+    def log_prior(self, x: Array) -> float:
+        """The log prior of the parameters that one vector stands for."""
+        return self._log_parts(self._checked(x))[0]
+
+    def log_likelihood(self, x: Array) -> float:
+        """The log likelihood of the parameters that one vector stands for."""
+        return self._log_parts(self._checked(x))[1]
+
+    def log_jacobian(self, x: Array) -> float:
+        """The log Jacobian of the map from a vector to the model's free variables."""
+        return self._log_parts(self._checked(x))[2]
+
+    def gradient(self, x: Array) -> Array:
+        """The gradient of `log_density` at one vector."""
+        return self._value_and_gradient(self._checked(x))[1]
+
+    def log_density_and_gradient(self, x: Array) -> tuple[float, Array]:
+        """Both at once, for the cost of the gradient."""
+        value, gradient = self._value_and_gradient(self._checked(x))
+        return _nan_as_impossible(value), gradient
+
+    def constrain(self, x: Array) -> dict[str, Array]:
+        """Map vectors to the parameters on their own scale.
+
+        Parameters
+        ----------
+        x
+            One vector, or an array of them with shape (..., dim).
+
+        Returns
+        -------
+        dict
+            An array for each parameter, with the leading axes of `x` and then its own.
+        """
+        batch = np.shape(x)[:-1]
+        rows = self._constrain_rows(np.asarray(x, dtype=float).reshape(-1, self.dim))
+        return {name: value.reshape(batch + value.shape[1:]) for name, value in rows.items()}
+
+    def unconstrain(self, values: Values) -> Array:
+        """Map parameters to vectors. This is the inverse of `constrain`.
+
+        Parameters
+        ----------
+        values
+            An array for each parameter. All have the same leading axes, or none.
+
+        Returns
+        -------
+        numpy.ndarray
+            The vectors, with those leading axes and then one of length `dim`.
+        """
+        rows = {}
+        for name, own_axes in self.parameter_ndims.items():
+            value = np.asarray(values[name])
+            batch = value.shape[: value.ndim - own_axes]
+            rows[name] = value.reshape(-1, *value.shape[len(batch) :])
+        return self._unconstrain_rows(rows).reshape(*batch, self.dim)
+
+    def jittered(self, rng: np.random.Generator) -> Self:
+        """The same target for one chain, with a start point of its own if that has a density."""
+        start = self.start + rng.uniform(-1, 1, self.dim)
+        is_possible = np.isfinite(self.log_density_and_gradient(start)[0])
+        return replace(self, start=start if is_possible else self.start.copy())
+
+    @property
+    @abstractmethod
+    def parameter_ndims(self) -> Mapping[str, int]:
+        """The number of axes that each parameter has, in the order that `constrain` gives them."""
+
+    @abstractmethod
+    def rescaled(self, centre: Array, scale: Array) -> Self:
+        """The same posterior over z, where x = centre + scale * z, with its start at z = 0."""
+
+    @abstractmethod
+    def _log_parts(self, x: Array) -> Sequence[float]:
+        """The log prior, the log likelihood and the log Jacobian."""
+
+    @abstractmethod
+    def _value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        """The sum of those three parts, and its gradient."""
+
+    @abstractmethod
+    def _constrain_rows(self, points: Array) -> dict[str, Array]:
+        """`constrain`, for exactly one leading axis."""
+
+    @abstractmethod
+    def _unconstrain_rows(self, values: Values) -> Array:
+        """`unconstrain`, for exactly one leading axis."""
+
+    def _checked(self, x: Array) -> Array:
+        """Compiled code would read past the end of a vector that is too short."""
+        vector = np.ascontiguousarray(x, dtype=float)
+        if vector.shape != self.start.shape:
+            raise ValueError(f"expected one vector of length {self.dim}, not shape {vector.shape}")
+        return vector
+
+
+def _nan_as_impossible(log_density: float) -> float:
+    """NaN comes from overflow far out in the tails, where a sampler should reject the move."""
+    return -np.inf if isnan(log_density) else log_density

@@ -1,0 +1,106 @@
+"""Every use of nutpie's undocumented parts: its compiled-model record and its raw trace.
+
+`nutpie.compile_pymc_model` spends seconds on a C wrapper that grows with each `pm.Data`. A flat
+model has one data vector, so a few lines do the same job here in a fraction of the time.
+tests/validation/samplers/test_library_internals.py says what a new release has changed.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import numba
+import numpy as np
+import pyarrow
+from nutpie.compile_pymc import CompiledPyMCModel
+
+from closedform.analytic.arrays import Array
+from closedform.models.adapters.pymc.flat import FlatModel
+from closedform.models.adapters.pymc.target import PyMCTarget
+
+POINT = "point"
+"""The name of the one variable in the trace."""
+
+# These are the C functions' return codes. nutpie takes any positive code as a divergence.
+OK, FAILED, NOT_FINITE = 0, 1, 3
+_INT, _FLOATS = numba.types.int64, numba.types.CPointer(numba.types.double)
+
+
+def compiled_model(target: PyMCTarget, start: Callable[[int], Array]) -> Any:
+    """The target as `nutpie.sample` takes it. `start` gives a chain's start from a seed."""
+    shape = (target.dim,)
+    return CompiledPyMCModel(
+        compiled_logp_func=_c_log_density(target.flat),
+        compiled_expand_func=_c_record_point(),
+        initial_point_func=start,
+        # The C function gets a bare pointer, so the data's length goes before them.
+        user_data=np.append(len(target.packed), target.packed),
+        n_expanded=target.dim,
+        shape_info=([POINT], [slice(0, target.dim)], [shape]),
+        _n_dim=target.dim,
+        _shapes={POINT: shape},
+        _coords={},
+        dims={},
+        shared_data={},
+        shared_var_keys={},
+        logp_func=None,
+        expand_func=None,
+    )
+
+
+class RawTrace:
+    """Reads what nutpie gives under `return_raw_trace=True`, which includes the warm-up."""
+
+    def __init__(self, trace: Any) -> None:
+        self._draws, self._stats = trace.get_arrow_trace()
+
+    @property
+    def stat_names(self) -> list[str]:
+        """nutpie's names for the statistics that it recorded."""
+        return list(self._stats[0].column_names)
+
+    def stat(self, name: str) -> Array:
+        """One statistic, with shape (chain, draw)."""
+        return _column(self._stats, name)
+
+    def points(self, dim: int) -> Array:
+        """The points, with shape (chain, draw, dim)."""
+        return _column(self._draws, POINT).reshape(len(self._draws), -1, dim)
+
+
+def _column(chains: list[Any], name: str) -> Array:
+    """One row for each chain's Arrow batch. A column of vectors is laid end to end."""
+    arrays = [pyarrow.array(chain.column(name)) for chain in chains]
+    flat = [array.flatten() if hasattr(array, "flatten") else array for array in arrays]
+    return np.array([array.to_numpy(zero_copy_only=False) for array in flat])
+
+
+@lru_cache(maxsize=32)
+def _c_log_density(flat: FlatModel) -> Any:
+    value_and_gradient = flat.compiled_value_and_gradient
+
+    def log_density(dim: int, point: Any, gradient: Any, value: Any, data: Any) -> int:
+        try:
+            packed = numba.carray(data, int(data[0]) + 1)[1:]
+            (both,) = value_and_gradient(numba.carray(point, dim), packed)
+        except Exception:  # numba can catch nothing narrower.
+            return FAILED
+        value[0] = both[0]
+        for i in range(dim):
+            gradient[i] = both[i + 1]
+        for number in both:
+            if not np.isfinite(number):
+                return NOT_FINITE
+        return OK
+
+    return numba.cfunc(_INT(_INT, _FLOATS, _FLOATS, _FLOATS, _FLOATS))(log_density)
+
+
+@cache
+def _c_record_point() -> Any:
+    def record_point(dim: int, _size: int, point: Any, out: Any, _data: Any) -> int:
+        for i in range(dim):
+            out[i] = point[i]
+        return OK
+
+    return numba.cfunc(_INT(_INT, _INT, _FLOATS, _FLOATS, _FLOATS))(record_point)

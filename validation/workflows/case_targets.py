@@ -1,0 +1,109 @@
+"""The target of a case, from its family's PyMC model or from one that the user wrote."""
+
+from collections.abc import Mapping
+from math import prod
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from closedform.analytic.arrays import Array, Values
+from closedform.analytic.family import Family
+from closedform.analytic.inputs import inputs_of
+from closedform.errors import InputError, naming
+from closedform.models.adapters.pymc.families import family_target, guessed_start
+from closedform.models.adapters.pymc.flat import FlatModel
+from closedform.models.adapters.pymc.target import PyMCTarget
+from closedform.validation.cases.case import Case, inputs
+from closedform.validation.readers.names import Names
+
+
+def of_family(case: Case, posterior: Family) -> PyMCTarget:
+    """The family's own model, unscaled. Only the prior and data of `posterior` are read."""
+    specs = inputs_of(posterior)
+    target = family_target(
+        case.family,
+        inputs(posterior),
+        options=case.options,
+        parameters=posterior.shapes,
+        per_observation=[name for name, spec in specs.items() if spec.axes[:1] == ("n",)],
+    )
+    return _started(target, case.family, posterior)
+
+
+def of_user_model(model: Any, case: Case, renames: Mapping[str, str]) -> PyMCTarget:
+    """A user's model of a case, unscaled.
+
+    Parameters
+    ----------
+    model : pymc.Model
+        It may hold a parameter in any form that the family declares, as an sd for a precision.
+    case
+        The case whose posterior the model should have.
+    renames
+        The model's name for any of the case's parameters.
+
+    Raises
+    ------
+    InputError
+        If the model lacks a parameter, or has one of another shape.
+    """
+    if not isinstance(model, pm.Model):
+        raise InputError(f"the model must be a pymc.Model, not a {type(model).__name__}")
+    posterior = case.posterior
+    names = Names(posterior, renames)
+    with naming("the model"):
+        found = names.parameters(_variable_names(model, posterior, renames))
+        parameters = {ours: theirs for theirs, ours in found.items()}
+        _check_none_is_missing(parameters, posterior)
+        target = PyMCTarget.of(FlatModel(model, parameters))
+        _check_shapes(target, names)
+        return _started(target, case.family, posterior)
+
+
+def in_model_form(target: PyMCTarget, posterior: Family, values: Values) -> dict[str, Array]:
+    """Rows of a family's parameters, in the forms and the shapes that a model gives them."""
+    forms = {form.name: form for form in posterior.forms}
+    restated = {}
+    for name, ndim in target.parameter_ndims.items():
+        if name in values:
+            rows = values[name]
+        else:
+            rows = forms[name].from_parameter(values[forms[name].parameter])
+        # A single number may be a scalar on one side and a vector of length 1 on the other.
+        is_single_number = rows[0].size == 1
+        restated[name] = rows.reshape(-1, *[1] * ndim) if is_single_number else rows
+    return restated
+
+
+def _started(target: PyMCTarget, family: str, posterior: Family) -> PyMCTarget:
+    guess = guessed_start(family, inputs(posterior))
+    return target.starting_at(in_model_form(target, posterior, guess))
+
+
+def _variable_names(model: Any, posterior: Family, renames: Mapping[str, str]) -> list[str]:
+    """The variables that could be parameters.
+
+    Of a parameter's forms, the one that is sampled is preferred, unless the user has named one.
+    """
+    forms = {form.name for form in posterior.forms}
+    free = [model.name_of(rv.name) for rv in model.free_RVs]
+    derived = [model.name_of(variable.name) for variable in model.deterministics]
+    if forms.intersection(free) and forms.isdisjoint(renames):
+        derived = [name for name in derived if name not in forms]
+    return free + derived
+
+
+def _check_none_is_missing(parameters: Mapping[str, str], posterior: Family) -> None:
+    restated = {form.parameter for form in posterior.forms if form.name in parameters}
+    for name in posterior.shapes:
+        if name not in parameters and name not in restated:
+            raise InputError(f"it has no variable {name!r}. Say which it is with names=")
+
+
+def _check_shapes(target: PyMCTarget, names: Names) -> None:
+    for name, value in target.constrain(np.zeros(target.dim)).items():
+        shape = names.shapes[name]
+        are_single_numbers = value.size == prod(shape) == 1
+        if value.shape != shape and not are_single_numbers:
+            raise InputError(f"{name} has shape {value.shape}, and the case has {shape}")
