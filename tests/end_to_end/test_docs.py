@@ -10,19 +10,10 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, SAMPLES
+from support.docs import NEW_FAMILY, PAGES, blocks
 
 import closedform as cf
 from closedform.validation.cases import builtin_cases
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NEW_FAMILY = ROOT / "docs" / "adding-a-family.md"
-
-
-def blocks(page):
-    """Each block's language, the file that its first line names, and its text."""
-    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
-        named = re.match(r"# (\S+\.(?:py|toml))\n", text)
-        yield language, named and named[1], text
 
 
 def run_example(text, names):

@@ -12,9 +12,9 @@ from scipy.special import ndtr
 import closedform as cf
 from closedform.analytic.arrays import Array
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.workflows.fitting import Problem
+from support.autoregressive import autoregressive_scores
 
 type Run = dict[str, Array]
 type Rng = np.random.Generator

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 from support import faults
+from support.autoregressive import autoregressive_scores
 from support.chains import CASE, KINDS, autoregressive, p_value
 
 import closedform as cf
 from closedform.validation.core.labels import Series
-from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 from closedform.validation.statistics import features
 from closedform.validation.statistics.averages import averages_of
 from closedform.validation.statistics.layout import Dependence, Layout

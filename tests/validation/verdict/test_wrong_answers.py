@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from conftest import exact_chains
 from scipy import special, stats
+from support.autoregressive import autoregressive_scores
 
 import closedform as cf
-from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 
 NORMAL = {"x": stats.norm()}
 

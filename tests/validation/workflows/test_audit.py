@@ -6,7 +6,7 @@ import pymc.dims as pmd
 import pytensor
 import pytest
 from conftest import python
-from test_docs import NEW_FAMILY, blocks
+from support.docs import NEW_FAMILY, blocks
 
 import closedform as cf
 from closedform.testing import assert_model

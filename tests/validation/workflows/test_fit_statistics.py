@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from scipy import special, stats
+from support.autoregressive import autoregressive_scores
 
 from closedform.validation.core.labels import Series
-from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 from closedform.validation.statistics.estimates import estimate
 from closedform.validation.statistics.layout import Dependence, Layout
 from closedform.validation.statistics.summary import summarise
