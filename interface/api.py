@@ -32,7 +32,7 @@ from closedform.validation.samplers.lookup import (
 from closedform.validation.samplers.named import DEFAULT, EXACT
 from closedform.validation.workflows import check as checking
 from closedform.validation.workflows.fitting import Problem
-from closedform.validation.workflows.run import plan_jobs, run_job, sample_job
+from closedform.validation.workflows.run import plan_job, run_job, sample_job
 
 __all__ = [
     "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
@@ -42,7 +42,18 @@ __all__ = [
 
 
 def exact(case: CaseLike) -> Exact:
-    """A case's update, log evidence and marginals. `case.posterior` has the distributions."""
+    """Describe a case's exact posterior.
+
+    Parameters
+    ----------
+    case
+        A built-in name, the path of a case file, or a `Case`.
+
+    Returns
+    -------
+    Exact
+        Its update, log evidence and marginals. `case.posterior` has the distributions themselves.
+    """
     return describe_exact(load_case(case))
 
 
@@ -58,17 +69,37 @@ def run(
     model: Any = None,
     names: Mapping[str, str] | None = None,
 ) -> Result:
-    """Audit the model, sample it in this process, and judge the draws.
+    """Audit a model, sample it in this process, and judge the draws.
 
-    `sampler` is a name, or a function (target, draws, rng) that returns one chain. Unless `draws`
-    is given, each chain is as long as `resolution` needs. `model` is a PyMC model to sample in
-    place of the family's own, and `names` gives its name for any parameter.
+    Parameters
+    ----------
+    case
+        A built-in name, the path of a case file, or a `Case`.
+    sampler
+        A name from `closedform list`, or a function (target, draws, rng) that returns one chain.
+    draws, chains
+        How many draws each chain makes after its warm-up, and how many chains there are. By
+        default the chains are as long as `resolution` needs.
+    seed
+        By default a new one is chosen, and recorded in the result.
+    alpha
+        The chance that right draws fail.
+    resolution
+        The shift, in posterior sds, that the run should catch nine times in ten.
+    model : pymc.Model, optional
+        A model to sample in place of the family's own.
+    names
+        That model's name for any of the case's parameters.
+
+    Returns
+    -------
+    Result
+        The verdict and its evidence. A sampler's exception is raised, and is no verdict.
     """
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
-    (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
     arguments = {"case": case, "sampler": sampler}
     call = call_text("run", arguments, **asdict(settings), model=model, names=names)
-    return run_job(replace(job, model=model, renames=names or {}, call=call))
+    return run_job(plan_job(case, sampler, settings, model, names, call))
 
 
 def sample(
@@ -96,8 +127,7 @@ def sample(
         Its `values` and `stats` are dictionaries of (chain, draw, ...) arrays.
     """
     settings = Settings(draws, chains, seed=chosen_seed(seed))
-    (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
-    return sample_job(job, draws)
+    return sample_job(plan_job(case, sampler, settings), draws)
 
 
 def source_of(sampler: SamplerLike) -> str:
@@ -127,9 +157,27 @@ def run_all(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> Report:
-    """Run every sampler on every case under one alpha, on the local cores or a Dask `scheduler`.
+    """Run every sampler on every case, under one alpha.
 
-    With no cases, run the default suite. A crash is reported as a result, and is not raised.
+    Parameters
+    ----------
+    cases, samplers
+        Each is as for `run`. With no cases, the default suite is run.
+    draws, chains, seed, alpha, resolution
+        As for `run`. The results share alpha equally.
+    out
+        A folder for `report.html` and `results.json`.
+    jobs
+        How many local processes to use. The default is one for each core.
+    scheduler
+        The address of a Dask cluster to run on instead.
+    progress
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Report
+        A result for each pair. A crash is reported as a result, and is not raised.
     """
     cases, samplers = _several(suite() if cases is None else cases), _several(samplers)
     chosen, methods = list(map(load_case, cases)), list(map(checked_sampler, samplers))
@@ -151,10 +199,33 @@ def check(
 ) -> Result:
     """Judge draws that were made elsewhere.
 
-    `draws` is a dictionary of (chain, draw) arrays, a DataTree, a DataFrame, an emcee sampler, a
-    list with a dictionary or DataFrame for each chain, or one or more paths. In place of a case,
-    give SciPy distributions by name, or a `Posterior`.
-    `names` maps parameters to their names in the draws, or lists them along an unnamed last axis.
+    Parameters
+    ----------
+    draws
+        A dictionary of (chain, draw, ...) arrays, a DataTree, a table, a sampler object, a `Draws`,
+        a list with a dictionary or table for each chain, or one or more paths.
+    case
+        A case as for `run`, a dictionary of SciPy distributions, or a `Posterior`.
+    alpha
+        The chance that right draws fail.
+    burn
+        How many draws to drop from the start of each chain.
+    names
+        The draws' name for any parameter or element, or the names along an unnamed last axis.
+    only
+        The parameters or elements to check. By default all are, and none may be missing.
+    kind
+        "chains", "walkers" or "independent", if the draws do not say so themselves.
+
+    Returns
+    -------
+    Result
+        The verdict and its evidence.
+
+    Raises
+    ------
+    InputError
+        If the draws or the case cannot be used.
     """
     if isinstance(draws, Case):
         raise InputError("the draws come first: cf.check(draws, case)")
@@ -166,7 +237,22 @@ def check(
 
 
 def audit(model: Any, case: CaseLike, *, names: Mapping[str, str] | None = None) -> Audit:
-    """Is this PyMC model that case's posterior? Nothing is sampled or compiled."""
+    """Say whether a PyMC model has a case's posterior. Nothing is sampled or compiled.
+
+    Parameters
+    ----------
+    model : pymc.Model
+        The case's parameters may be its free variables or its deterministics.
+    case
+        As for `run`.
+    names
+        The model's name for any of the case's parameters.
+
+    Returns
+    -------
+    Audit
+        The verdict, and what differs if it is a failure.
+    """
     if model is None:
         raise InputError("the model must be a pymc.Model, not None")
     loaded = load_case(case)
@@ -188,9 +274,24 @@ def calibrate(
 ) -> Result:
     """Draw parameters and data from the prior, fit each data set, and reach one verdict.
 
-    `subject` is a case, whose fits meet their exact posteriors, or any PyMC model with proper
-    priors, which gets simulation-based calibration. With `out`, fits are stored there as they
-    finish, a killed run resumes, and the report is saved.
+    Parameters
+    ----------
+    subject
+        A case, whose fits meet their exact posteriors, or any PyMC model with proper priors, which
+        gets simulation-based calibration.
+    sampler, seed, alpha
+        As for `run`.
+    fits, draws
+        How many data sets to fit, and how many draws the one chain of each fit makes.
+    out
+        A folder for the report. Fits are stored there as they finish, so a killed run resumes.
+    jobs, scheduler, progress
+        As for `run_all`.
+
+    Returns
+    -------
+    Result
+        The verdict on all the fits together.
     """
     loaded = load_case(subject) if isinstance(subject, Case | str | Path) else subject
     study = commands.plan_study(loaded, checked_sampler(sampler), fits, draws, alpha, seed, out)
@@ -201,7 +302,15 @@ def calibrate(
 
 
 def save(outcome: Result | Report, out: str | Path) -> None:
-    """Write `report.html` and `results.json` into the folder `out`."""
+    """Write `report.html` and `results.json`.
+
+    Parameters
+    ----------
+    outcome
+        What `run`, `check`, `calibrate` or `run_all` returned.
+    out
+        The folder, which is made if need be.
+    """
     if isinstance(outcome, Result):
         seed = {} if outcome.seed is None else {"seed": outcome.seed}
         outcome = Report((outcome,), {"alpha": outcome.threshold, **seed}, outcome.call)

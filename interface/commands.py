@@ -37,6 +37,7 @@ def run(
     command: str,
     show_progress: bool,
 ) -> Report:
+    """Run each sampler on each case. Finished results are saved however the run ends."""
     jobs = plan_jobs(cases, samplers, settings)
     folder = None if out is None else Folder(Path(out))
     finished: dict[int, Result] = {}
@@ -91,6 +92,7 @@ def plan_study(
 def calibrate(
     study: "Study", workers: Workers, out: OutFolder, command: str, show_progress: bool
 ) -> Report:
+    """Run a study. With `out`, its fits are stored as they finish, and its report is saved."""
     from closedform.validation.workflows.calibration.run import run_study
     from closedform.validation.workflows.calibration.store import Store
 

@@ -13,6 +13,7 @@ class SamplerError(RuntimeError):
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
+    """Names with commas between them, and a count of any past the first `most`."""
     words = [str(name) for name in names]
     rest = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest

@@ -10,7 +10,8 @@ from closedform.reports.figures import Figure, figures_of
 from closedform.reports.panels import Panel, show, table, update
 from closedform.reports.svg import EXACT, MUTED, SIMULATED, WARNING, Plot
 from closedform.validation.cases.files import CaseLike, load_case
-from closedform.validation.core.results import EcdfSketch, JointSketch, MarginalSketch, Result
+from closedform.validation.core.results import Result
+from closedform.validation.core.sketches import EcdfSketch, JointSketch, MarginalSketch
 from closedform.validation.verdict.sketches import density_contours
 
 __all__ = [

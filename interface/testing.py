@@ -4,7 +4,6 @@ This is a plain module and not a pytest plugin, so it costs nothing until a test
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from closedform import api
@@ -12,10 +11,10 @@ from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.core.defaults import CHAINS
 from closedform.validation.core.results import Audit, Result
 from closedform.validation.core.settings import Settings, check_alpha, check_count, chosen_seed
-from closedform.validation.samplers.lookup import SamplerLike, checked_sampler
+from closedform.validation.samplers.lookup import SamplerLike
 from closedform.validation.samplers.protocol import Kernel
 from closedform.validation.workflows.kernel import judge_kernel
-from closedform.validation.workflows.run import plan_jobs
+from closedform.validation.workflows.run import plan_job
 from closedform.validation.workflows.sequential import judge_sampler
 
 ALPHA = 1e-6
@@ -33,11 +32,19 @@ def assert_sampler(
     model: Any = None,
     names: Mapping[str, str] | None = None,
 ) -> Result:
-    """Assert that a sampler draws from a case's posterior. The options are those of `cf.run`."""
+    """Assert that a sampler draws from a case's posterior.
+
+    The parameters are those of `cf.run`. A doubtful sample is followed by a fresh, larger one, so
+    that false alarms are as rare as `alpha` without a great cost in power.
+
+    Raises
+    ------
+    AssertionError
+        Unless the verdict is a pass. The message says what is wrong.
+    """
     __tracebackhide__ = True
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
-    (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
-    return _passed(judge_sampler(replace(job, model=model, renames=names or {})))
+    return _passed(judge_sampler(plan_job(case, sampler, settings, model, names)))
 
 
 def assert_kernel(
@@ -52,7 +59,21 @@ def assert_kernel(
 ) -> Result:
     """Assert that a transition (target, x, rng) -> x leaves the posterior as it is.
 
-    It must move every parameter, or else those named in `moves`.
+    Parameters
+    ----------
+    kernel
+        The transition.
+    case, alpha, seed
+        As for `cf.run`.
+    starts, steps
+        How many chains begin at exact draws, and how many transitions each takes.
+    moves
+        The parameters or elements that it is meant to move. By default it must move them all.
+
+    Raises
+    ------
+    AssertionError
+        Unless the verdict is a pass. The message says what is wrong.
     """
     __tracebackhide__ = True
     check_count("starts", starts, 100)
@@ -71,13 +92,25 @@ def assert_kernel(
 
 
 def assert_draws(draws: Any, case: Any, *, alpha: float = ALPHA, **options: Any) -> Result:
-    """Assert that `cf.check` passes."""
+    """Assert that `cf.check` passes, with the same parameters.
+
+    Raises
+    ------
+    AssertionError
+        Unless the verdict is a pass. The message says what is wrong.
+    """
     __tracebackhide__ = True
     return _passed(api.check(draws, case, alpha=alpha, **options))
 
 
 def assert_model(model: Any, case: CaseLike, *, names: Mapping[str, str] | None = None) -> Audit:
-    """Assert that `cf.audit` passes."""
+    """Assert that `cf.audit` passes, with the same parameters.
+
+    Raises
+    ------
+    AssertionError
+        Unless the verdict is a pass. The message says what is wrong.
+    """
     __tracebackhide__ = True
     if (audit := api.audit(model, case, names=names)).verdict != "pass":
         raise AssertionError(repr(audit))

@@ -8,14 +8,8 @@ from numpy.typing import ArrayLike
 
 from closedform.analytic.arrays import Array
 from closedform.reports.svg import EXACT, SIMULATED, WARNING, Plot
-from closedform.validation.core.results import (
-    EcdfSketch,
-    Estimate,
-    JointSketch,
-    MarginalSketch,
-    Parameter,
-    Result,
-)
+from closedform.validation.core.results import Estimate, Parameter, Result
+from closedform.validation.core.sketches import EcdfSketch, JointSketch, MarginalSketch
 
 MOST_WITHOUT_OVERVIEW = 3
 MOST_NAMES_ON_AN_AXIS = 10

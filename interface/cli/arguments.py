@@ -10,6 +10,7 @@ CASE_HELP = "a built-in name, a TOML file, or a family with --prior and --data"
 
 
 def parser() -> ArgumentParser:
+    """The parser of every command."""
     top = ArgumentParser(
         "closedform",
         description="Tests MCMC output against exact posteriors.",

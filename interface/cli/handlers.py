@@ -26,6 +26,7 @@ from closedform.validation.workflows.check import check as check_draws
 
 
 def run(options: Namespace, argv: list[str]) -> Verdict:
+    """Sample and judge cases, and save the report."""
     if (options.prior or options.data) and (len(options.cases) != 1 or options.all):
         raise InputError(
             "--prior and --data go with one family, as in: run normal-mean --prior ..."
@@ -48,6 +49,7 @@ def run(options: Namespace, argv: list[str]) -> Verdict:
 
 
 def check(options: Namespace, argv: list[str]) -> Verdict:
+    """Judge draws in files, and save the report."""
     pairs = [pair.partition("=") for pair in options.var]
     if malformed := [ours for ours, _, theirs in pairs if not theirs]:
         raise InputError(f"--var takes OURS=YOURS, as in mu=theta, not {malformed[0]!r}")
@@ -63,6 +65,7 @@ def check(options: Namespace, argv: list[str]) -> Verdict:
 
 
 def exact(options: Namespace, _argv: list[str]) -> Verdict:
+    """Print an exact posterior."""
     described = describe_exact(_case(options.case, options))
     if options.json:
         sys.stdout.write(exact_json(described))
@@ -72,6 +75,7 @@ def exact(options: Namespace, _argv: list[str]) -> Verdict:
 
 
 def calibrate(options: Namespace, argv: list[str]) -> Verdict:
+    """Fit many data sets, and save the report."""
     case, sampler = _case(options.case, options), checked_sampler(options.sampler)
     study = commands.plan_study(
         case, sampler, options.fits, options.draws, options.alpha, options.seed, options.out

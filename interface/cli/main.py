@@ -16,6 +16,7 @@ STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "crash": CRASH}
 
 
 def main() -> NoReturn:
+    """Run the command in `sys.argv`, and exit with its status."""
     gc.set_threshold(200_000, 20, 100)  # importing makes many objects and little garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from closedform.analytic.arrays import Array
 from closedform.errors import listed
+from closedform.validation.core.sketches import Sketch
 
 type Verdict = Literal["pass", "fail", "inconclusive", "crash"]
 type Blame = Literal["model", "sampler", "either"]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict that stands for several."""
     order: list[Verdict] = ["crash", "fail", "inconclusive", "pass"]
     return min(verdicts, key=order.index)
 
@@ -54,6 +55,8 @@ class Test:
 
 @dataclass(frozen=True)
 class Cause:
+    """An explanation that fits the draws: a key for programs, and a sentence for people."""
+
     key: str
     text: str
 
@@ -102,6 +105,8 @@ class Exact(Displayed):
 
 @dataclass(frozen=True)
 class Estimate:
+    """A moment or a quantile, exact and simulated, with the Monte Carlo error of the latter."""
+
     name: str
     exact: float
     simulated: float
@@ -134,43 +139,6 @@ class Trajectories:
     """The lowest of any chain."""
     mean_depth: float | None = None
     depth_limited: int | None = None
-
-
-@dataclass(frozen=True)
-class EcdfSketch:
-    name: str
-    levels: Array
-    differences: Array
-    band: float
-
-
-@dataclass(frozen=True)
-class MarginalSketch:
-    name: str
-    logarithmic: bool
-    edges: Array
-    heights: Array
-    grid: Array
-    density: Array
-    unreached: tuple[float, float] | None
-    trace_steps: Array
-    traces: Array
-
-
-@dataclass(frozen=True)
-class JointSketch:
-    names: tuple[str, str]
-    points: Array
-    contours: list[Array]
-
-
-@dataclass(frozen=True)
-class Sketch:
-    """The few hundred numbers that the figures are drawn from."""
-
-    marginals: tuple[MarginalSketch, ...] = ()
-    ecdfs: tuple[EcdfSketch, ...] = ()
-    joint: JointSketch | None = None
 
 
 @dataclass(frozen=True, repr=False)

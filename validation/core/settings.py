@@ -16,6 +16,7 @@ MOST_PARAMETERS = 1000
 
 
 def check_count(name: str, value: object, least: int, most: int = MOST_NUMBERS) -> None:
+    """Raise InputError unless `value` is a whole number in this range."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise InputError(f"{name} must be a whole number, not {value!r}")
     if not least <= int(value) <= most:
@@ -23,15 +24,18 @@ def check_count(name: str, value: object, least: int, most: int = MOST_NUMBERS) 
 
 
 def check_between(name: str, value: object, low: float, high: float) -> None:
+    """Raise InputError unless `value` is a number in this range."""
     if not isinstance(value, Real) or not low <= float(value) <= high:
         raise InputError(f"{name} is {value!r}, but must be a number from {low:g} to {high:g}")
 
 
 def check_alpha(alpha: object) -> None:
+    """Raise InputError unless `alpha` is a false-alarm rate that the tests can hold."""
     check_between("alpha", alpha, 1e-12, 0.5)
 
 
 def check_size(draws: int, parameters: int) -> None:
+    """Raise InputError if a result would hold too many numbers."""
     if draws * parameters > MOST_NUMBERS:
         raise InputError(
             f"{draws:,} draws of {parameters:,} parameters are past the limit of "
@@ -54,6 +58,8 @@ def stream(seed: int, *labels: object) -> list[int]:
 
 @dataclass(frozen=True)
 class Settings:
+    """How to sample and judge, checked as it is built."""
+
     draws: int | None = None
     """In each chain. None lets `resolution` decide."""
     chains: int = CHAINS

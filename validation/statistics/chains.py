@@ -51,6 +51,8 @@ class ChainSums:
 
 
 def summarise_chains(scores: Array, parts: Parts) -> ChainSums:
+    """Sum one series' normal scores within each part of each chain."""
+
     def running_total(values: Array) -> Array:
         return np.cumulative_sum(values, include_initial=True)
 
@@ -76,6 +78,7 @@ class Thirds:
 
 
 def summarise_thirds(scores: Array, fits: int) -> Thirds:
+    """Compare the ends of each of `fits` equal fits, from one series' normal scores."""
     bounded = features.clipped(scores).reshape(fits, -1)
     third = bounded.shape[1] // 3
     first, last, sixth = bounded[:, :third], bounded[:, -third:], third // 2

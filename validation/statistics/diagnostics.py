@@ -14,6 +14,8 @@ TAIL_LEVELS = (0.05, 0.95)
 
 @dataclass(frozen=True)
 class Diagnostics:
+    """Rank-normalised R-hat and ESS, and the Monte Carlo errors of the mean and the sd."""
+
     r_hat: float
     ess_bulk: float
     ess_tail: float

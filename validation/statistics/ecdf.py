@@ -16,6 +16,8 @@ HOLE_RATIO = 5  # A gap between draws is a hole only if it is this many times as
 
 @dataclass(frozen=True)
 class Ecdf:
+    """What the tests and the figures need of an ECDF."""
+
     draws: int
     distance: float
     """The Kolmogorov–Smirnov statistic."""
@@ -32,6 +34,7 @@ class Ecdf:
 
 
 def summarise_ecdf(uniforms: Array) -> Ecdf:
+    """Sort one series once, and keep only what `Ecdf` holds."""
     draws = len(uniforms)
     ordered = np.sort(uniforms)
     excess = np.arange(1, draws + 1) / draws - ordered

@@ -22,6 +22,8 @@ from closedform.validation.statistics.summary import Summary
 
 @dataclass(frozen=True)
 class SeriesEstimates:
+    """The average of each of one series' features, and its ECDF."""
+
     averages: Mapping[Feature, Average]
     ecdf: Ecdf
 
@@ -45,6 +47,8 @@ class SeriesEstimates:
 
 @dataclass(frozen=True)
 class Estimates:
+    """Every mean in a summary with its error, which is all that a test sees."""
+
     summary: Summary
     series: Mapping[Series, SeriesEstimates]
     products: Mapping[Product, Average]

@@ -28,6 +28,8 @@ _MASS_WITHIN, _SECOND_WITHIN, SECOND_MOMENT, _FOURTH_MOMENT = _clipped_moments()
 
 @dataclass(frozen=True, eq=False)
 class Feature:
+    """One such function. Each is made once, and is compared by identity."""
+
     name: str
     variance: float
     """Of one value, if the draws are right."""
@@ -67,14 +69,17 @@ QUARTILES = tuple(Region.of(f"{level:.0%}", below=level) for level in (0.25, 0.5
 
 
 def normal_scores(uniforms: Array) -> Array:
+    """The standard normal quantile of each uniform, which is always finite."""
     return np.asarray(ndtri(np.clip(uniforms, SMALLEST_TAIL, 1 - SMALLEST_TAIL)))
 
 
 def clipped(scores: Array) -> Array:
+    """The values of the feature LOCATION."""
     return np.clip(scores, -CLIP, CLIP)
 
 
 def squared(clipped_scores: Array) -> Array:
+    """The values of the feature SPREAD, from those of LOCATION."""
     return np.asarray(clipped_scores**2 - SECOND_MOMENT)
 
 

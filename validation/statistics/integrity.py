@@ -35,6 +35,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd number with well-spread bits, f
 
 @dataclass(frozen=True)
 class Stall:
+    """A stretch of one chain in which a value does not change."""
+
     row: int
     length: int
     is_whole_chain: bool

@@ -26,6 +26,8 @@ class Product:
 
 @dataclass(frozen=True)
 class JointSums:
+    """The sums that involve more than one series."""
+
     pairs: int = 0
     """How many pairs of series there are."""
     products: Mapping[Product, Sums] = field(default_factory=dict)

@@ -17,6 +17,8 @@ CLEAR_CORRELATION = 4
 
 @dataclass(frozen=True)
 class Order:
+    """How one sequence of draws seems to have been put together."""
+
     period: int | None
     """The number of chains, if they were interleaved step by step."""
     looks_independent: bool

@@ -31,6 +31,8 @@ BEYOND_EXP = 750  # Past this, exp gives zero or infinity in float64.
 
 @dataclass(frozen=True)
 class Resolution:
+    """The size of an error of location, and of an error of spread."""
+
     shift: float
     """In sds."""
     spread: float

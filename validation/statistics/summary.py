@@ -24,6 +24,8 @@ from closedform.validation.statistics.sums import Sums, sum_up
 
 @dataclass(frozen=True)
 class Summary:
+    """Everything that is kept of some uniforms."""
+
     layout: Layout
     sums: Mapping[tuple[Series, Feature], Sums]
     ecdfs: Mapping[Series, Ecdf]

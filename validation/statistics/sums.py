@@ -10,6 +10,8 @@ from closedform.validation.statistics.layout import Layout
 
 @dataclass(frozen=True)
 class Sums:
+    """One feature of one series, summed in batches."""
+
     layout: Layout
     exact_variance: float
     """Of one value, if the draws are right."""
@@ -20,6 +22,7 @@ class Sums:
 
 
 def sum_up(values: Array, exact_variance: float, layout: Layout) -> Sums:
+    """Sum a feature's values, whose chains lie end to end."""
     by_step = np.empty(0)
     if len(layout.step_starts):
         across_chains = values.reshape(len(layout.lengths), -1).sum(axis=0, dtype=float)

@@ -29,6 +29,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Resolutions:
+    """The errors that would be caught nine times in ten, on two scales."""
+
     stated: Resolution
     """For the worst element, on its own scale where it has an sd."""
     in_scores: Resolution
@@ -89,6 +91,7 @@ class Battery:
 
 
 def run_battery(estimates: Estimates) -> Battery:
+    """Run each kind of test that applies, and adjust its p-values by its share of alpha."""
     is_exact = estimates.summary.layout.dependence is Dependence.NONE
     tests = {kind: kind.exact_test if is_exact else kind.test for kind in KINDS}
     found = {kind: test(estimates) for kind, test in tests.items() if test}

@@ -12,6 +12,8 @@ from closedform.validation.core.references import fitted_to, restated
 
 @dataclass(frozen=True)
 class Coverage:
+    """What a check does and does not cover."""
+
     view: Posterior
     """The posterior of just the elements that can be tested, in the form that the draws have."""
     columns: tuple[str, ...]

@@ -21,6 +21,8 @@ from closedform.validation.verdict.unreached import unreached
 
 @dataclass(frozen=True)
 class Decision:
+    """A judgement, with what it rests on."""
+
     judgement: Judgement
     evidence: Evidence
     """The draws that it is about, which leave out any warm-up before a failure."""

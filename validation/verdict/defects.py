@@ -21,6 +21,7 @@ LEAST_OVERFLOWING_MASS = 1e-10  # With less, a million right draws overflow once
 
 
 def not_finite(draws: DrawTable) -> Cause | None:
+    """The first element with a draw that is NaN or infinite."""
     for label, column in draws.columns.items():
         if len(rows := np.flatnonzero(~np.isfinite(column))):
             return Cause("not-finite", f"{label} is {column[rows[0]]} {_places(draws, rows)}.")
@@ -47,6 +48,7 @@ def overflowed(draws: DrawTable, marginals: Mapping[str, Distribution]) -> Cause
 
 
 def outside_support(draws: DrawTable, uniforms: Uniforms) -> Cause | None:
+    """The first series with a draw that the posterior rules out."""
     for series, column in uniforms.series.items():
         if len(rows := np.flatnonzero(np.isnan(column))):
             if series.given:
@@ -77,6 +79,7 @@ def frozen(draws: DrawTable, in_whole: bool) -> Cause | None:
 
 
 def copied(draws: DrawTable, storages: Mapping[str, Storage]) -> Cause | None:
+    """Chains that repeat each other, or that move in lockstep."""
     label, column = next(iter(draws.columns.items()))
     if rows := integrity.find_copy(column, Layout(draws.lengths), storages[label]):
         original, copy = map(draws.place, rows)

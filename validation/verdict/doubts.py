@@ -53,6 +53,7 @@ def doubts(evidence: Evidence, resolutions: Resolutions, is_stuck: bool) -> Iter
 
 
 def highest_r_hat(evidence: Evidence) -> float:
+    """Of any element."""
     return max(parameter.r_hat or 1.0 for parameter in evidence.parameters)
 
 

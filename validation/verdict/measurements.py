@@ -1,7 +1,8 @@
 """Records what was measured of some draws, for a result to carry."""
 
 from closedform.analytic.arrays import all_labels
-from closedform.validation.core.results import Measurements, Sketch, Test
+from closedform.validation.core.results import Measurements, Test
+from closedform.validation.core.sketches import Sketch
 from closedform.validation.verdict.battery import Battery, Outcome
 from closedform.validation.verdict.decision import Decision
 from closedform.validation.verdict.evidence import Evidence
@@ -35,6 +36,7 @@ def tested_elements(evidence: Evidence) -> tuple[str, ...]:
 
 
 def recorded_tests(battery: Battery) -> tuple[Test, ...]:
+    """The outcomes as a result holds them, with their subjects as text."""
     return tuple(map(_recorded, battery.outcomes))
 
 

@@ -22,6 +22,7 @@ LEVELS = np.array(list(QUANTILES.values()))
 
 
 def describe(draws: DrawTable, label: str, marginal: Distribution | None) -> Parameter:
+    """One element's diagnostics, and its estimates if it has an exact marginal."""
     column = draws.columns[label]
     lower, median, upper = quantiles = np.quantile(column, LEVELS)
     # ArviZ has absolute tolerances, which go wrong at a scale such as 1e-9.
@@ -50,6 +51,7 @@ def _quantiles(simulated: Array, marginal: Distribution, found: Diagnostics) -> 
 
 
 def trajectories(draws: DrawTable) -> Trajectories:
+    """What the sampler reported of divergences, energy and tree depth."""
     stats = draws.stats
     with np.errstate(all="ignore"):
         bfmi = lowest_bfmi(draws.rectangle(stats["energy"])) if "energy" in stats else np.nan

@@ -29,6 +29,7 @@ type Wording = Callable[[Departure, Context], str | None]
 
 
 def location(departure: Departure, context: Context) -> str:
+    """In the parameter's own sds if its mean is clearly off, and otherwise in normal scores."""
     series = departure.series
     if series in context.moments:
         mean, sd = context.moments[series]
@@ -40,6 +41,7 @@ def location(departure: Departure, context: Context) -> str:
 
 
 def spread(departure: Departure, context: Context) -> str | None:
+    """Likewise for the sd, unless the excess is only a shift's."""
     series = departure.series
     one = context.estimates.series[series]
     excess = one.spread.mean - one.location.mean**2  # A shift alone also raises the mean square.
@@ -126,10 +128,12 @@ def scatter(departure: Departure, context: Context) -> str | None:
 
 
 def shifted(name: str, sds: float, error: float) -> str:
+    """Such as "mu is 0.12 ± 0.02 sd too high"."""
     return f"{name} is {_plus_minus(sds, error)} sd too {'high' if sds > 0 else 'low'}."
 
 
 def stretched(name: str, share: float, error: float) -> str:
+    """Such as "mu is 8% ± 1% too narrow"."""
     size = _plus_minus(100 * share, 100 * error, "%")
     return f"{name} is {size} too {'wide' if share > 0 else 'narrow'}."
 

@@ -12,7 +12,7 @@ from closedform.analytic.distributions import Distribution
 from closedform.analytic.reference import HasDensity, HasExactDraws
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Pair, Series
-from closedform.validation.core.results import EcdfSketch, JointSketch, MarginalSketch, Sketch
+from closedform.validation.core.sketches import EcdfSketch, JointSketch, MarginalSketch, Sketch
 from closedform.validation.statistics.ecdf import LEVELS
 from closedform.validation.statistics.features import normal_scores
 from closedform.validation.statistics.tests.tails import kolmogorov_band
@@ -33,6 +33,7 @@ class Contourable(HasDensity, HasExactDraws, Protocol):
 
 
 def sketch(evidence: Evidence, threshold: float) -> Sketch:
+    """The figures of the elements that depart the most, and of one pair."""
     battery, marginals = evidence.battery, evidence.view.marginals
     estimates = battery.estimates.series
     with_marginal = [one for one in estimates if not one.given and one.element.label in marginals]
@@ -53,6 +54,7 @@ def _worst(among: Collection[Series], battery: Battery, most: int) -> list[Serie
 
 
 def ecdf_sketches(battery: Battery, threshold: float, most: int = SHOWN) -> tuple[EcdfSketch, ...]:
+    """The ECDF errors of the series that depart the most."""
     level, estimates = threshold * battery.weights[KOLMOGOROV_SMIRNOV], battery.estimates.series
     worst = {str(series): estimates[series] for series in _worst(estimates, battery, most)}
     return tuple(
@@ -67,6 +69,7 @@ def marginal_sketch(
     marginal: Distribution,
     unreached: tuple[float, float] | None = None,
 ) -> MarginalSketch:
+    """One element, with the levels of any region that its chains never reached."""
     column = draws.columns[label]
     low, lower, upper, high = marginal.ppf(np.array([0.001, 0.25, 0.75, 0.999]))
     logarithmic = bool(low > 0 and upper > 3 * lower and high > 300 * low and column.min() > 0)

@@ -37,6 +37,8 @@ MOST_ROWS_REREAD = 256
 
 @dataclass(frozen=True)
 class Uniforms:
+    """Series of numbers that are uniform on (0, 1) if the draws are right."""
+
     series: dict[Series, Array]
     """Each marginal CDF, then each conditional one. NaN marks a draw outside the support."""
     joint: tuple[Series, ...]

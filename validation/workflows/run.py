@@ -13,25 +13,28 @@ from closedform.analytic.arrays import from_columns
 from closedform.errors import InputError
 from closedform.validation.cases.case import Case, known_sds
 from closedform.validation.cases.exact import describe_exact
+from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.core.draws import Draws
 from closedform.validation.core.results import Judgement, Measurements, Origin, Result
 from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
 from closedform.validation.execution.workers import Task, Workers
-from closedform.validation.samplers.lookup import SamplerLike, caveat_of, name_of
+from closedform.validation.samplers.lookup import SamplerLike, caveat_of, checked_sampler, name_of
 from closedform.validation.samplers.named import EXACT
 from closedform.validation.verdict.blame import with_blame
 from closedform.validation.verdict.doubts import MARGIN, shortfall
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.workflows.fitting import Problem
 
-PILOT_DRAWS = 4000  # over all chains
-MOST_PLANNED_NUMBERS = 40_000_000
-LARGEST_LOG_DENSITY = 1e13  # whose last digit is worth 0.002
-OVERWHELMING = 1e-6  # times the threshold: a p-value below this ends a run early
+PILOT_DRAWS = 4000  # This many, over all chains, measure how many the resolution needs.
+MOST_PLANNED_NUMBERS = 40_000_000  # A run that plans its own length stays near 1 GB with these.
+LARGEST_LOG_DENSITY = 1e13  # The last digit of a float64 of this size is worth 0.002.
+OVERWHELMING = 1e-6  # A p-value below this share of the threshold ends a run early.
 
 
 @dataclass(frozen=True)
 class Job:
+    """One sampler on one case, which fails below `threshold`."""
+
     case: Case
     sampler: SamplerLike
     settings: Settings
@@ -84,6 +87,19 @@ def plan_jobs(
     return jobs
 
 
+def plan_job(
+    case: CaseLike,
+    sampler: SamplerLike,
+    settings: Settings,
+    model: Any = None,
+    renames: Mapping[str, str] | None = None,
+    call: str = "",
+) -> Job:
+    """One job with all of alpha, from what a user gave."""
+    (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
+    return replace(job, model=model, renames=renames or {}, call=call)
+
+
 def _with_distinct_names(cases: Sequence[Case]) -> Iterator[Case]:
     seen: Counter[str] = Counter()
     for case in cases:
@@ -103,6 +119,7 @@ def run_jobs(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[int, Resul
 
 
 def crashed(error: Exception, threshold: float, *advice: str) -> Judgement:
+    """The judgement on a job that raised, or whose worker was lost."""
     return Judgement(
         verdict="crash",
         threshold=threshold,
@@ -112,6 +129,7 @@ def crashed(error: Exception, threshold: float, *advice: str) -> Judgement:
 
 
 def run_job(job: Job) -> Result:
+    """The result of one job, in this process."""
     return Result.of(job.origin, *assess_job(job))
 
 

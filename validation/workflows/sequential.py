@@ -37,6 +37,7 @@ def sequentially(stage: Callable[[int, float], Assessment], alpha: float) -> Ass
 
 
 def judge_sampler(job: Job) -> Result:
+    """Run a job in stages. Each has a seed of its own, and later ones have longer chains."""
     first_length: list[int] = []
 
     def stage(number: int, threshold: float) -> Assessment:

@@ -43,6 +43,8 @@ class Departure:
 
 @dataclass(frozen=True)
 class Departures:
+    """What one kind of test found."""
+
     found: Sequence[Departure]
     count: int
     """How many tests these stand for, which is more where only the strongest were worked out."""

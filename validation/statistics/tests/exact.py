@@ -14,12 +14,14 @@ from closedform.validation.statistics.tests import Departure, Departures
 
 
 def location(estimates: Estimates) -> Departures:
+    """The sum of each series' scores is normal."""
     return Departures.each(
         _normal(series, one.averages[SCORE]) for series, one in estimates.series.items()
     )
 
 
 def spread(estimates: Estimates) -> Departures:
+    """The sum of each series' squared scores is chi-squared."""
     return Departures.each(
         _chi_squared(series, one.averages[SQUARED_SCORE])
         for series, one in estimates.series.items()
@@ -27,6 +29,7 @@ def spread(estimates: Estimates) -> Departures:
 
 
 def pooled(estimates: Estimates) -> Departures:
+    """The same two tests, of all the series together."""
     return Departures.each(
         (_normal if feature is SCORE else _chi_squared)(None, average, feature)
         for feature, average in estimates.pooled.items()
@@ -34,15 +37,18 @@ def pooled(estimates: Estimates) -> Departures:
 
 
 def correlation(estimates: Estimates) -> Departures:
+    """One series' scores, weighted by another's."""
     return Departures(list(_weighted_scores(estimates, SCORE)), estimates.summary.joint.pairs)
 
 
 def dependence(estimates: Estimates) -> Departures:
+    """One series' scores, weighted by the squares of another's."""
     found = list(_weighted_scores(estimates, SQUARED_SCORE))
     return Departures(found, 2 * estimates.summary.joint.pairs)
 
 
 def two_tails(estimates: Estimates) -> Departures:
+    """The number of draws in the two tails is binomial."""
     found, chance = [], TWO_TAILS.chance
     for series, one in estimates.series.items():
         average = one.averages[TWO_TAILS]
@@ -53,6 +59,7 @@ def two_tails(estimates: Estimates) -> Departures:
 
 
 def kolmogorov_smirnov(estimates: Estimates) -> Departures:
+    """The largest error of the ECDF, by its exact distribution."""
     from scipy.stats import kstwo  # It is slow to import, and `check` never needs it.
 
     found = []

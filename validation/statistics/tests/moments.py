@@ -15,6 +15,7 @@ REDUNDANT_CORRELATION = 0.95
 
 
 def location(estimates: Estimates) -> Departures:
+    """The mean of each series' clipped scores."""
     return Departures.each(
         _student(series, one.location, one.ess)
         for series, one in estimates.series.items()
@@ -23,12 +24,14 @@ def location(estimates: Estimates) -> Departures:
 
 
 def spread(estimates: Estimates) -> Departures:
+    """The mean square of each series' clipped scores."""
     return Departures.each(
         _student(series, one.spread, one.ess) for series, one in estimates.series.items()
     )
 
 
 def correlation(estimates: Estimates) -> Departures:
+    """The mean product of two series' clipped scores."""
     found = [
         _student(product.pair, average, estimates.ess, product.features)
         for product, average in estimates.products.items()
@@ -48,6 +51,7 @@ def dependence(estimates: Estimates) -> Departures:
 
 
 def pooled(estimates: Estimates) -> Departures:
+    """Location and spread over all the series, for small errors that they all share."""
     return Departures.each(
         _student(None, average, estimates.ess, (feature,))
         for feature, average in estimates.pooled.items()

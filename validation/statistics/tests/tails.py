@@ -14,10 +14,12 @@ FAR_BLOCKS = (4, 8)  # The test of far tails looks at the fourth and eighth most
 
 
 def two_tails(estimates: Estimates) -> Departures:
+    """The share of draws in both tails together."""
     return Departures.each(_visits(estimates, TWO_TAILS))
 
 
 def one_tail(estimates: Estimates) -> Departures:
+    """The share of draws in each tail alone."""
     return Departures.each([*_visits(estimates, LOWER_TAIL), *_visits(estimates, UPPER_TAIL)])
 
 

@@ -35,6 +35,8 @@ LEAST_TRAVEL = 2.0  # In normal scores. A fit that walks less far has not crosse
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CaseStudy(Study):
+    """Data sets from a case's prior and design, whose fits meet their exact posteriors."""
+
     case: Case
 
     def __post_init__(self) -> None:

@@ -35,6 +35,8 @@ LIKELIHOOD = "log likelihood"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankStudy(Study):
+    """Data sets from a user's model, which is pickled so that workers can compile it."""
+
     pickled: bytes
     name: str
 

@@ -10,16 +10,9 @@ from typing import Literal
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.validation.core.results import (
-    Audit,
-    Fit,
-    Fits,
-    Judgement,
-    Measurements,
-    Origin,
-    Sketch,
-)
+from closedform.validation.core.results import Audit, Fit, Fits, Judgement, Measurements, Origin
 from closedform.validation.core.settings import check_alpha, check_count, stream
+from closedform.validation.core.sketches import Sketch
 from closedform.validation.samplers.lookup import SamplerLike
 from closedform.validation.verdict import wording
 from closedform.validation.verdict.battery import Battery
@@ -42,6 +35,8 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Study(ABC):
+    """A sampler, fitted to many data sets that are drawn from a prior."""
+
     sampler: SamplerLike
     fits: int
     draws: int
