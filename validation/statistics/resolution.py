@@ -68,7 +68,7 @@ class _Effects:
 
     @classmethod
     def of_shifts_and_stretches(cls, deviations: Array) -> Self:
-        """The four ways are higher, lower, wider and narrower. `deviations` are in sds."""
+        """The four ways are higher, lower, wider and narrower. Shifts are in its units."""
         sizes = SIGNED_SIZES[..., None]
         return cls.of(deviations, np.concatenate([deviations + sizes, deviations * np.exp(sizes)]))
 
@@ -109,19 +109,25 @@ class Sensitivity:
         return Resolution(max(higher, lower), max(expm1(wider), -expm1(-narrower)))
 
     def _on_link_scale(self, values: Array, link: Link) -> Resolution:
-        """For a wrong rate, or wrong odds.
+        """For a wrong rate or wrong odds, and for a log or a logit that is too wide or narrow.
 
-        These keep a parameter in its support, and can move its mean and sd a long way while they
-        hardly move the draws that are piled at a boundary.
+        These keep a parameter in its support. They can move its mean and sd a long way while they
+        hardly move the draws, if most of those are piled at a boundary or the tail is heavy.
         """
         linked = np.nan_to_num(link.forward(values), posinf=BEYOND_EXP, neginf=-BEYOND_EXP)
-        up, down = self._smallest(_Effects.of(linked, linked + SIGNED_SIZES[..., None]))
-        if inf in (up, down):
+        median = linked[len(linked) // 2]
+        up, down, wider, narrower = self._smallest(
+            _Effects.of_shifts_and_stretches(linked - median)
+        )
+        if inf in (up, down, wider, narrower):
             return Resolution(inf, inf)
         mean, sd = _moments(values)
-        moved = (_moments(link.inverse(linked + size)) for size in (up, -down))
-        return Resolution.worst(
-            *(Resolution(abs(m - mean) / sd, abs(s / sd - 1)) for m, s in moved)
+        shifted = [_moments(link.inverse(linked + size)) for size in (up, -down)]
+        factors = np.exp([wider, -narrower])
+        stretched = [_moments(link.inverse(median + (linked - median) * f)) for f in factors]
+        return Resolution(
+            shift=max(abs(new_mean - mean) / sd for new_mean, _ in shifted),
+            spread=max(abs(new_sd / sd - 1) for _, new_sd in shifted + stretched),
         )
 
     def _smallest(self, effects: _Effects) -> list[float]:

@@ -11,7 +11,7 @@ import emcee
 import numpy as np
 import pytest
 from conftest import exact_chains
-from scipy import special, stats
+from scipy import optimize, special, stats
 from support.autoregressive import autoregressive_scores
 
 import closedform as cf
@@ -76,6 +76,15 @@ class TestAPassMeansSomething:
         stated = cf.check({"x": runs[0]}, formula)
         for factor in (1 + stated.spread_resolution, 1 + stated.resolution / shape**0.5):
             assert sum(outcome({"x": x * factor}, formula)[0] == "pass" for x in runs[1:]) <= 11
+
+    def test_the_resolution_holds_for_a_heavy_tail_that_is_stretched(self, rng):
+        """A small power of a lognormal changes its sd a great deal. The bound is as above."""
+        formula, runs = {"x": stats.lognorm(1.5)}, 1.5 * rng.normal(size=(31, 4, 1000))
+        sd = stats.lognorm(1.5).std() * (
+            1 + cf.check({"x": np.exp(runs[0])}, formula).spread_resolution
+        )
+        power = optimize.brentq(lambda k: stats.lognorm(1.5 * k).std() - sd, 1, 2)
+        assert sum(outcome({"x": np.exp(power * z)}, formula)[0] == "pass" for z in runs[1:]) <= 11
 
 
 class TestNoLayoutBlindsATest:
