@@ -8,6 +8,7 @@ import numpy as np
 from closedform.analytic.arrays import Array
 
 PROBES = 64  # This many values all end in a zero by chance once in 1e64.
+MOST_COMPARED = 1000
 FLOAT32_DIGITS, FLOAT64_DIGITS = 9, 15
 
 
@@ -73,6 +74,13 @@ def find_storage(column: Array) -> Storage:
         singles = probes.astype(np.float32)
     is_nearest = np.all(np.abs(singles - probes) <= 0.51 * decimals.step(probes))
     is_shortest = digits <= FLOAT32_DIGITS and np.all(singles.astype(str).astype(float) == probes)
-    if is_nearest or is_shortest:
+    if (is_nearest or is_shortest) and _are_distinct_singles(sizes):
         return Storage(digits, last_place, is_float32=True)
     return decimals if digits <= FLOAT64_DIGITS else Storage()
+
+
+def _are_distinct_singles(sizes: Array) -> bool:
+    """One float32 prints in one way, so two values that share one were never float32."""
+    distinct = np.unique(sizes[:: max(len(sizes) // MOST_COMPARED, 1)])
+    with np.errstate(over="ignore"):
+        return len(np.unique(distinct.astype(np.float32))) == len(distinct)

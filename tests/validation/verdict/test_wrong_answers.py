@@ -211,6 +211,11 @@ class TestRightDrawsDoNotFail:
         assert outcome({"x": x}, {"x": stats.norm(1.4957e8, 68)})[0] == "pass"
         assert outcome({"x": x}, {"x": stats.norm(1.4957e8 + 10, 68)})[0] == "fail"
 
+    def test_digits_that_are_just_finer_than_float32(self, rng):
+        """Each of these steps of 0.1 is near a float32, whose steps are 0.125."""
+        x = digits(rng.normal(1739583.2, 0.33, (3, 3000)), 8)
+        assert outcome({"x": x}, {"x": stats.norm(1739583.2, 0.33)})[0] == "pass"
+
     def test_rounded_shares_that_follow_from_each_other_were_not_shuffled(self, rng):
         case = cf.Case("dirichlet-multinomial", {"alpha0": 1}, {"counts": [25, 17]})
         p = digits(rng.dirichlet([26, 18], (1, 14_000)), 5)
