@@ -1,0 +1,171 @@
+"""Chooses lines along which a conditional is most like a marginal.
+
+If the slope of the log density along a line were exactly minus the position, the position would be
+a standard normal whichever line a draw was on, and its conditional would be its marginal. So the
+velocity is found by regressing the position on the gradient. For a normal posterior that gives the
+exact answer, a column of the covariance, even from draws that are wrong.
+
+Lines must never be tested on the draws that chose them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from closedform.analytic.arrays import Array
+from closedform.analytic.numerical.lines import Line
+
+QUARTILES_IN_SDS = 1.349
+FURTHEST_POSITION = 6.0  # In sds. Heavy tails are clipped here, so that they do not rule the fit.
+PENALTIES = np.r_[10.0 ** np.arange(-12, -2, 2), 10.0 ** np.arange(-2, 2.1, 0.5)]
+
+SMALL_BLOCK = 4  # A parameter with no more elements than this may be a scale or a centre.
+MOST_PARENTS = 24
+MOST_SCALES = 6
+WELL_SUITED = 0.1  # A straight line that leaves less than this share unexplained needs no help.
+LEAST_GAIN = 0.8  # A funnel's line must leave at most this much of what the straight one does.
+LEAST_RATE = 0.02  # For each sd of the scale. A slower stretch cannot show where its centre is.
+
+
+def robust_sds(columns: Array) -> Array:
+    """From the quartiles, or from the squares where those coincide. It is never zero."""
+    lower, upper = np.quantile(columns, [0.25, 0.75], axis=0)
+    sds = np.where(upper > lower, (upper - lower) / QUARTILES_IN_SDS, columns.std(axis=0))
+    return np.where(sds > 0, sds, 1.0)
+
+
+class _Ridge:
+    """Ridge regressions on one design, each with its penalty by generalised cross-validation."""
+
+    def __init__(self, design: Array) -> None:
+        self.design = design - design.mean(axis=0)
+        self.norms = np.sqrt(np.mean(self.design**2, axis=0)).clip(min=1e-300)
+        self.design /= self.norms
+        eigenvalues, self.axes = np.linalg.eigh(self.design.T @ self.design / len(design))
+        self.eigenvalues = np.maximum(eigenvalues, 0)[:, None]
+
+    def fit(self, targets: Array) -> tuple[Array, Array, Array]:
+        """The coefficients and residuals of each column, and its expected squared error."""
+        rows, targets = len(targets), targets - targets.mean(axis=0)
+        products = self.axes.T @ (self.design.T @ targets) / rows
+        totals, errors = np.mean(targets**2, axis=0), []
+        for penalty in PENALTIES:
+            shrunk = self.eigenvalues + penalty
+            explained = np.sum(products**2 * (shrunk + penalty) / shrunk**2, axis=0)
+            spare = max(1 - (np.sum(self.eigenvalues / shrunk) + 1) / rows, 1 / rows)
+            errors.append(np.maximum(totals - explained, 1e-9 * totals) / spare**2)
+        penalties = PENALTIES[np.argmin(errors, axis=0)]
+        coefficients = self.axes @ (products / (self.eigenvalues + penalties))
+        residuals = targets - self.design @ coefficients
+        return coefficients / self.norms[:, None], residuals, np.min(errors, axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """The lines that some draws suggest.
+
+    Attributes
+    ----------
+    points, gradients
+        One row a draw. The gradients are zero along any discrete coordinate.
+    gauges
+        One row for each quantity that needs a line: the linear function of a point that it is.
+    blocks
+        The continuous coordinates of each of the model's parameters.
+    """
+
+    points: Array
+    gradients: Array
+    gauges: Array
+    blocks: Sequence[Array]
+
+    @cached_property
+    def origin(self) -> Array:
+        return np.asarray(np.median(self.points, axis=0))
+
+    @cached_property
+    def unit_gauges(self) -> Array:
+        """The gauges, scaled so that positions are in sds."""
+        return np.asarray(self.gauges / robust_sds(self._offsets @ self.gauges.T)[:, None])
+
+    def with_others_fixed(self) -> list[Line]:
+        """For each quantity, the line that moves nothing else. These see lost dependence."""
+        metric = robust_sds(self.points) ** 2
+        return [self._straight(gauge, metric * gauge) for gauge in self.unit_gauges]
+
+    def with_others_following(self) -> list[Line]:
+        """For each quantity, the line along which the others follow it."""
+        velocities, _, errors = self._straight_fit
+        lines = list(map(self._straight, self.unit_gauges, -velocities.T))
+        for index in self._likely_scales(errors):
+            lines[index] = self._funnel_line(index) or lines[index]
+        return lines
+
+    def _straight(self, gauge: Array, direction: Array) -> Line:
+        if not abs(speed := gauge @ direction) > 1e-9:
+            direction, speed = gauge, gauge @ gauge
+        return Line(self.origin, gauge, direction / speed)
+
+    @cached_property
+    def _offsets(self) -> Array:
+        return np.asarray(self.points - self.origin)
+
+    @cached_property
+    def _ridge(self) -> _Ridge:
+        return _Ridge(self.gradients)
+
+    @cached_property
+    def _straight_fit(self) -> tuple[Array, Array, Array]:
+        positions = self._offsets @ self.unit_gauges.T
+        return self._ridge.fit(np.clip(positions, -FURTHEST_POSITION, FURTHEST_POSITION))
+
+    @cached_property
+    def _parents(self) -> Array:
+        small = sorted((block for block in self.blocks if len(block) <= SMALL_BLOCK), key=len)
+        return np.concatenate([np.empty(0, dtype=int), *small])[:MOST_PARENTS]
+
+    def _likely_scales(self, errors: Array) -> list[int]:
+        """Single coordinates that straight lines suit badly, with small parameters first."""
+        is_single = np.count_nonzero(self.gauges, axis=1) == 1
+        is_parent = np.any(self.gauges[:, self._parents], axis=1)
+        candidates = np.flatnonzero(is_single & (errors > WELL_SUITED)).tolist()
+        return sorted(candidates, key=lambda i: (not is_parent[i], -errors[i]))[:MOST_SCALES]
+
+    def _funnel_line(self, index: int) -> Line | None:
+        """The line along which a scale stretches other parameters, if that suits it better.
+
+        Each group of coordinates gets one rate, and its centre follows the small parameters. Those
+        add terms to the slope along the line, so they are found by the same regression.
+        """
+        gauge, offsets, gradients = self.unit_gauges[index], self._offsets, self.gradients
+        (scale,) = np.flatnonzero(gauge)
+        parents = self._parents[self._parents != scale]
+        families = [rest for b in self.blocks if len(rest := np.setdiff1d(b, [scale, *parents]))]
+        groups = [*families, *parents[:, None]]
+        if not groups:
+            return None
+        stretches = [np.vecdot(offsets[:, group], gradients[:, group]) for group in groups]
+        drifts = [offsets[:, parents] * gradients[:, f].sum(axis=1)[:, None] for f in families]
+        term_velocities, terms, _ = self._ridge.fit(np.column_stack([*stretches, *drifts]))
+
+        velocities, residuals, _ = self._straight_fit
+        weights, rest, _ = _Ridge(terms).fit(residuals[:, [index]])
+        velocity = velocities[:, index] - term_velocities @ weights[:, 0]
+        speed = gauge @ velocity
+        if not np.sum(rest**2) < LEAST_GAIN * np.sum(residuals[:, index] ** 2) or speed >= 0:
+            return None
+
+        velocity, weights = velocity / speed, weights[:, 0] / speed
+        rates, slopes = np.zeros(len(gauge)), np.zeros((len(gauge), len(parents)))
+        for group, rate in zip(groups, weights, strict=False):
+            rates[group] = rate
+        drift_weights = weights[len(groups) :].reshape(len(families), len(parents))
+        for family, drift in zip(families, drift_weights, strict=True):
+            # A stretch about a centre that moves with a parent is a stretch plus such a drift.
+            gaps = rates[family[0]] - rates[parents]
+            slopes[family] = -drift / np.where(np.abs(gaps) > LEAST_RATE, gaps, np.inf)
+        return Line(
+            self.origin, gauge, velocity - slopes @ velocity[parents], rates, parents, slopes
+        )

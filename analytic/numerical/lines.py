@@ -1,0 +1,162 @@
+"""Exact conditionals along a line, for any unnormalised density.
+
+Take a line through a draw x, and a step h. The points at whole steps from x form a lattice, which
+is cut into fixed cells. If x follows p, then given its line, lattice and cell, it is at point k
+with probability p_k / Σp. So, with V uniform,
+
+    u = (the sum of p over the points before x  +  V · p(x)) / Σp
+
+is exactly uniform. The step and the cells may depend on the line, but not on where x lies along
+it. A poor choice of line or step costs power, and never validity.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import exprel
+
+from closedform.analytic.arrays import Array
+from closedform.analytic.numerical.density import LogDensity
+
+POINTS_IN_A_CELL = 8
+STEP = 0.9  # In conditional sds. A cell then spans ±3.6 sds, and V adds 7% to a score's variance.
+
+# Three points give a parabola, and so a guess at each conditional's centre and sd. A second
+# parabola is fitted where the first lies this far from its own points, in units of their spacing.
+FAR_CENTRE, NARROW_SD = 1.5, 0.4
+# A density that hardly bends gives a wild guess, so each parabola may change this much at most.
+FURTHEST_CENTRE, WIDEST_SD = 4.0, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A family of lines, of which one passes through each point.
+
+    A straight line moves a point by `velocity` for each unit of position. A line for a funnel also
+    stretches each coordinate about its centre, at its own rate, as a scale does to what it scales.
+
+    Attributes
+    ----------
+    origin
+        A point in the bulk of the posterior, where the position is zero.
+    gauge
+        The position of x along its line is gauge · (x − origin), in sds.
+    velocity, rates
+        With y = x − origin, less the centres, dy/dt = velocity + rates · y.
+    parents, slopes
+        The centres of the coordinates are `slopes` times these few other coordinates.
+    """
+
+    origin: Array
+    gauge: Array
+    velocity: Array
+    rates: Array | None = None
+    parents: Array = field(default_factory=lambda: np.empty(0, dtype=int))
+    slopes: Array | None = None
+
+    def positions(self, points: Array) -> Array:
+        return np.asarray((points - self.origin) @ self.gauge)
+
+    @property
+    def expansion(self) -> float:
+        """The log Jacobian of a move of one unit."""
+        return 0.0 if self.rates is None else float(self.rates.sum())
+
+    def moved(self, points: Array, distances: Array) -> Array:
+        """Each point, moved along its line by its own distance."""
+        times = distances[:, None]
+        if self.rates is None:
+            return np.asarray(points + times * self.velocity)
+        changes = self._centred_velocities(points) * times * exprel(self.rates * times)
+        return np.asarray(points + changes + self._centres(changes))
+
+    def stein_scores(self, points: Array, gradients: Array) -> Array:
+        """The slope of the log density along the line, with its Jacobian. Its mean is zero."""
+        if self.rates is None:
+            return np.asarray(gradients @ self.velocity)
+        velocities = self._centred_velocities(points)
+        slopes = np.vecdot(gradients, velocities + self._centres(velocities))
+        return np.asarray(slopes + self.expansion)
+
+    def _centred_velocities(self, points: Array) -> Array:
+        offsets = points - self.origin
+        return np.asarray(self.velocity + self.rates * (offsets - self._centres(offsets)))
+
+    def _centres(self, offsets: Array) -> Array | float:
+        return 0.0 if self.slopes is None else offsets[:, self.parents] @ self.slopes.T
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Draws on the unconstrained scale, with the log density of each."""
+
+    points: Array
+    heights: Array
+
+    def __getitem__(self, rows: Array) -> "Sample":
+        return Sample(self.points[rows], self.heights[rows])
+
+
+def uniforms_along(line: Line, density: LogDensity, sample: Sample, shares: Array) -> Array:
+    """Each draw's conditional CDF along its line. `shares` are the independent uniforms V."""
+    positions = line.positions(sample.points)
+    centres, sds = _conditional_guesses(line, density, sample.points, positions)
+    steps = STEP * sds
+    places = np.floor((positions - centres) / steps + POINTS_IN_A_CELL / 2)
+    return _uniforms_in_cells(line, density, sample, places, steps, shares)
+
+
+def uniforms_along_integers(
+    line: Line, density: LogDensity, sample: Sample, shares: Array
+) -> Array:
+    """The same for a discrete coordinate, where a unit of position is a whole number of values."""
+    places = np.floor(line.positions(sample.points) + POINTS_IN_A_CELL / 2 + 1e-9)
+    return _uniforms_in_cells(line, density, sample, places, np.ones(len(places)), shares)
+
+
+def _uniforms_in_cells(
+    line: Line, density: LogDensity, sample: Sample, places: Array, steps: Array, shares: Array
+) -> Array:
+    """`places` counts each draw's steps from the start of the central cell."""
+    own = places % POINTS_IN_A_CELL
+    before, after = np.full(len(own), -np.inf), np.full(len(own), -np.inf)
+    for turn in range(1, POINTS_IN_A_CELL):
+        offsets = (own + turn) % POINTS_IN_A_CELL - own
+        heights = _heights(line, density, sample.points, offsets * steps) - sample.heights
+        before = np.logaddexp(before, np.where(offsets < 0, heights, -np.inf))
+        after = np.logaddexp(after, np.where(offsets > 0, heights, -np.inf))
+    return place_in_cell(before, after, shares)
+
+
+def place_in_cell(before: Array, after: Array, shares: Array) -> Array:
+    """The uniforms, from the log mass before and after each draw, as a multiple of its own."""
+    total = np.logaddexp(np.logaddexp(before, after), 0)
+    return np.asarray(np.exp(before - total) + shares * np.exp(-total))
+
+
+def _heights(line: Line, density: LogDensity, points: Array, distances: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return density.values_at(line.moved(points, distances)) + line.expansion * distances
+
+
+def _conditional_guesses(
+    line: Line, density: LogDensity, points: Array, positions: Array
+) -> tuple[Array, Array]:
+    """The centre and the sd along each draw's line. They are the same for any point of it."""
+    centres, sds = np.zeros(len(points)), np.ones(len(points))
+    rows = np.arange(len(points))
+    for _ in range(2):
+        to_centre = centres[rows] - positions[rows]
+        low, middle, high = (
+            _heights(line, density, points[rows], to_centre + side * sds[rows])
+            for side in (-1, 0, 1)
+        )
+        with np.errstate(all="ignore"):
+            bend = np.maximum(2 * middle - low - high, WIDEST_SD**-2)
+            shift = np.clip((high - low) / (2 * bend), -FURTHEST_CENTRE, FURTHEST_CENTRE)
+        is_usable = np.isfinite(bend) & np.isfinite(shift)
+        shift, sd = np.where(is_usable, shift, 0.0), np.where(is_usable, bend**-0.5, 1.0)
+        centres[rows] += shift * sds[rows]
+        sds[rows] *= sd
+        rows = rows[(np.abs(shift) > FAR_CENTRE) | (sd < NARROW_SD)]
+    return centres, sds

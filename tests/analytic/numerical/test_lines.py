@@ -1,0 +1,119 @@
+"""Each KS test that expects uniforms has a false-alarm rate of 1e-6."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from closedform.analytic.numerical.density import LogDensity
+from closedform.analytic.numerical.directions import Directions
+from closedform.analytic.numerical.jumps import Jump
+from closedform.analytic.numerical.lines import (
+    Line,
+    Sample,
+    uniforms_along,
+    uniforms_along_integers,
+)
+from closedform.analytic.numerical.modes import climb
+
+
+def is_uniform(values):
+    return stats.kstest(values, "uniform").pvalue > 1e-6
+
+
+def sample_of(density, points):
+    return Sample(points, density.values_at(points))
+
+
+def funnel(size, rng):
+    """Columns are mu, log tau, and six values about mu with sd tau."""
+
+    def values(x):
+        deviations = (x[:, 2:] - x[:, :1]) * np.exp(-x[:, 1:2])
+        return -(x[:, 0] ** 2 + x[:, 1] ** 2 + np.sum(deviations**2, axis=1)) / 2 - 6 * x[:, 1]
+
+    z = rng.normal(size=(size, 8))
+    points = np.column_stack([z[:, :2], z[:, :1] + np.exp(z[:, 1:2]) * z[:, 2:]])
+    return LogDensity(values, None, np.zeros(8)), points
+
+
+def directions_from(density, points, blocks):
+    return Directions(points, density.gradients_at(points), np.eye(density.dim), blocks)
+
+
+@pytest.mark.parametrize("is_curved", [False, True])
+def test_any_line_gives_uniforms_on_right_draws_alone(is_curved, rng):
+    density, points = funnel(20_000, rng)
+    gauge, velocity = np.eye(8)[1], np.r_[0.3, 1, rng.normal(0, 0.2, 6)]
+    rates = np.r_[0.2, 0, rng.uniform(0.3, 1, 6)]
+    slopes = np.r_[0, 0, rng.uniform(0, 1, 6)][:, None]
+    curve = (rates, np.array([0]), slopes) if is_curved else ()
+    line = Line(rng.normal(0, 0.3, 8), gauge, velocity, *curve)
+
+    def uniforms(draws):
+        return uniforms_along(line, density, sample_of(density, draws), rng.random(len(draws)))
+
+    assert is_uniform(uniforms(points))
+    assert not is_uniform(uniforms(points + 0.1 * gauge))
+
+    there = line.moved(points[:50], np.full(50, 0.7))
+    assert line.positions(there) == pytest.approx(line.positions(points[:50]) + 0.7)
+    assert line.moved(there, np.full(50, -0.7)) == pytest.approx(points[:50])
+    nudged = [line.moved(points[:50], np.full(50, step)) for step in (1e-6, -1e-6)]
+    slope = np.subtract(*map(density.values_at, nudged)) / 2e-6 + line.expansion
+    stein = line.stein_scores(points[:50], density.gradients_at(points[:50]))
+    assert stein == pytest.approx(slope, rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize(("exact", "stride"), [(stats.poisson(40), 6), (stats.bernoulli(0.2), 1)])
+def test_a_discrete_coordinate(exact, stride, rng):
+    density = LogDensity(lambda x: exact.logpmf(x[:, 0]), None, np.ones(1))
+    line = Line(np.array([exact.median()]), np.array([1 / stride]), np.array([stride]))
+
+    def uniforms(draws):
+        sample = sample_of(density, draws[:, None].astype(float))
+        return uniforms_along_integers(line, density, sample, rng.random(len(draws)))
+
+    assert is_uniform(uniforms(exact.rvs(20_000, random_state=rng)))
+    assert not is_uniform(uniforms(exact.rvs((2, 20_000), random_state=rng).max(axis=0)))
+
+
+def test_a_normal_gets_the_columns_of_its_covariance_even_from_wrong_draws(rng):
+    factor = rng.normal(size=(30, 30)) * np.geomspace(0.03, 1, 30)
+    covariance = factor @ factor.T
+    points = rng.normal(0.2, 0.1, (200, 30))
+    gradients = -np.linalg.solve(covariance, points.T).T
+    lines = Directions(points, gradients, np.eye(30), [np.arange(30)]).with_others_following()
+    for i, line in enumerate(lines):
+        expected = covariance[i] / covariance[i, i]
+        assert line.velocity / line.velocity[i] == pytest.approx(expected, abs=0.02)
+
+
+def test_a_scale_moves_with_what_it_scales(rng):
+    density, points = funnel(4000, rng)
+    found = directions_from(density, points[:2000], [[0], [1], np.arange(2, 8)])
+    sample = sample_of(density, points[2000:])
+
+    def likeness_to_the_marginal(line):
+        scores = special.ndtri(uniforms_along(line, density, sample, rng.random(2000)))
+        return np.corrcoef(scores, sample.points[:, 1])[0, 1]
+
+    assert likeness_to_the_marginal(found.with_others_following()[1]) > 0.9
+    assert likeness_to_the_marginal(found.with_others_fixed()[1]) < 0.4
+
+
+@pytest.mark.parametrize("gap", [2.0, 12.0])
+def test_a_jump_weighs_two_modes(gap, rng):
+    def values(x):
+        first = stats.norm.logpdf(x).sum(axis=1) + np.log(0.3)
+        return np.logaddexp(first, stats.norm.logpdf(x, gap, 0.5).sum(axis=1) + np.log(0.7))
+
+    density = LogDensity(values, None, np.zeros(4))
+    jump = Jump(climb(density), climb(density, np.full(4, gap)))
+
+    def uniforms(share):
+        z = rng.normal(size=(20_000, 4))
+        points = np.where(rng.random((20_000, 1)) < share, gap + 0.5 * z, z)
+        return jump.uniforms(density, sample_of(density, points), rng.random(20_000))
+
+    assert is_uniform(uniforms(0.7))
+    assert not is_uniform(uniforms(0.6))
