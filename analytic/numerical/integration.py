@@ -1,0 +1,190 @@
+"""Quadrature of a log density in one to three dimensions, which finds the mass for itself.
+
+Each coordinate in turn is the outermost of a nested grid, which gives its marginal. Those grids
+share no nodes, so their agreement is a check that none of them has missed any mass.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from closedform.analytic.arrays import Array
+from closedform.analytic.numerical.density import WIDEST, Budget, LogDensity, OverBudgetError
+from closedform.analytic.numerical.grid_errors import axis_errors
+from closedform.analytic.numerical.marginals import Marginal
+from closedform.analytic.numerical.modes import Ending, Mode, Search, find_modes
+from closedform.analytic.numerical.nested_grid import Grid, Nesting
+from closedform.analytic.numerical.refinement import Refined, refine, require_no_cut, survey
+from closedform.analytic.numerical.refusals import DeclinedError
+from closedform.analytic.numerical.rosenblatt import Rosenblatt
+from closedform.analytic.numerical.tails import marginal_of, require_no_flat_line, require_proper
+
+BUDGETS = {1: 50_000, 2: 400_000, 3: 2_000_000}  # by dimension. Most densities take far less
+SEARCH_SHARE = 0.2  # of the budget, at most, for the search for modes
+SEARCH_STARTS = 32
+LARGEST_ERROR = 1e-3  # a KS test needs about a million independent draws to notice this
+LEAST_ERROR = 1e-7  # interpolation and the cut-off tails leave up to this, which no grid shows
+NEGLIGIBLE_LOG_MASS = 25.0  # a mode this far below the greatest needs no nodes
+ORDER_PREFERENCE = 5.0  # the coordinates' own order is kept unless its error is this much larger
+
+
+@dataclass(frozen=True, eq=False)
+class Integral:
+    """A density that has been integrated.
+
+    Attributes
+    ----------
+    log_evidence
+        The log of the integral of the density as it was given.
+    error
+        The largest error of a CDF, estimated by halving the grids and by comparing them. For a
+        conditional CDF, it is averaged over the values of the coordinates that are given.
+    order
+        The order of conditioning in `to_uniforms`. It is the coordinates' own, unless another
+        suits the density much better, as a funnel's scale does when it comes first.
+    evaluations
+        How many evaluations of the density were spent.
+    """
+
+    log_evidence: float
+    error: float
+    order: tuple[int, ...]
+    evaluations: int
+    _marginals: tuple[Marginal, ...]
+    _rosenblatt: Rosenblatt
+
+    def marginal(self, coordinate: int) -> Marginal:
+        """The distribution of one coordinate. Its `through` gives that of a function of it."""
+        return self._marginals[coordinate]
+
+    def to_scores(self, points: Array) -> Array:
+        """The normal scores of `to_uniforms`, which keep their digits in the upper tail too."""
+        points = np.asarray(points, dtype=float)
+        if points.ndim != 2 or points.shape[1] != len(self.order):
+            raise ValueError(f"points should have shape (n, {len(self.order)}), not {points.shape}")
+        return self._rosenblatt.to_scores(points)
+
+    def to_uniforms(self, points: Array) -> Array:
+        """Column i is the CDF of coordinate i, given the coordinates before it in `order`."""
+        return np.asarray(ndtr(self.to_scores(points)))
+
+    def sample(self, size: int, rng: np.random.Generator) -> Array:
+        """Independent draws, of shape (size, dim)."""
+        return self._rosenblatt.from_scores(rng.standard_normal((size, len(self.order))))
+
+
+def integrate(density: LogDensity, budget: int | None = None) -> Integral:
+    """Integrate a density of one to three coordinates. The answer is the same on every call.
+
+    Parameters
+    ----------
+    density
+        The density, on the unconstrained scale.
+    budget
+        The most evaluations to spend. By default it depends on the dimension, as in `BUDGETS`.
+
+    Raises
+    ------
+    DeclinedError
+        If the answer cannot be trusted, or cannot be had within the budget.
+    ImproperError
+        If the density does not die away in some direction.
+    ValueError
+        If the density is not finite at its start, or returns the wrong shape.
+    """
+    if density.dim not in BUDGETS:
+        raise DeclinedError(f"it takes one to three coordinates, and there are {density.dim}")
+    account = Budget(BUDGETS[density.dim] if budget is None else budget)
+    density = account.watch(density)
+    search = find_modes(
+        density,
+        np.random.default_rng(0),
+        budget=int(SEARCH_SHARE * account.limit),
+        starts=SEARCH_STARTS,
+    )
+    try:
+        nestings = _nestings(density, search)
+        try:
+            return _integrate(nestings, search.modes, account)
+        except DeclinedError:
+            with suppress(OverBudgetError):
+                _require_proper(nestings)
+            raise
+    except OverBudgetError as error:
+        raise DeclinedError(str(error)) from None
+
+
+def _nestings(density: LogDensity, search: Search) -> list[Nesting]:
+    """One nesting with each coordinate outermost."""
+    if not search.modes and search.runaway is None:
+        raise DeclinedError("the budget ran out before a mode was found")
+    if search.modes and search.modes[0].ending is Ending.PEAK:
+        point, axes = search.modes[0].point, search.modes[0].axes
+    else:
+        # A climb that found no peak may have ended anywhere, so the start is a safer guess.
+        point = np.asarray(density.start, dtype=float)
+        widths = density.widths(point, np.eye(density.dim))
+        axes = np.diag(np.where(widths < np.sqrt(WIDEST), widths, 1))
+    coordinates = range(density.dim)
+    orders = [(first, *(i for i in coordinates if i != first)) for first in coordinates]
+    return [Nesting(density, order, point, axes) for order in orders]
+
+
+def _require_proper(nestings: Sequence[Nesting]) -> None:
+    for nesting in nestings:
+        require_no_flat_line(Nesting(nesting.density, nesting.order[::-1], nesting.point, nesting.axes))
+    for nesting in nestings:
+        require_proper(nesting)
+
+
+def _integrate(nestings: Sequence[Nesting], modes: Sequence[Mode], account: Budget) -> Integral:
+    dim = len(nestings)
+    if not modes or modes[0].ending is not Ending.PEAK:
+        _require_proper(nestings)
+    modes = [mode for mode in modes if mode.log_mass > modes[0].log_mass - NEGLIGIBLE_LOG_MASS]
+    surveys = [survey(nesting, modes) for nesting in nestings]
+    refined, marginals = [], []
+    for done, grid in enumerate(surveys):
+        refined.append(_trusted(refine(grid, 1, account, share=1 / (dim + 0.5 - done))))
+        marginals.append(marginal_of(refined[-1].grid))
+    grids = [each.grid for each in refined]
+    errors = [axis_errors(grid, dim).max() for grid in grids]
+    errors[0] /= ORDER_PREFERENCE
+    joint = _trusted(refine(grids[np.argmin(errors)], dim, account, share=0.9))
+    disagreement = _disagreement([*grids, joint.grid])
+    if not disagreement < LARGEST_ERROR:
+        raise DeclinedError(f"grids in different orders disagree by {disagreement:.1g}")
+    return Integral(
+        log_evidence=joint.grid.log_evidence,
+        error=max(LEAST_ERROR, disagreement, joint.error, *(each.error for each in refined)),
+        order=joint.grid.nesting.order,
+        evaluations=account.spent,
+        _marginals=tuple(marginals),
+        _rosenblatt=Rosenblatt(joint.grid),
+    )
+
+
+def _trusted(refined: Refined) -> Refined:
+    require_no_cut(refined.grid)
+    if not refined.error < LARGEST_ERROR:
+        raise DeclinedError(
+            f"the error of a CDF is still {refined.error:.1g} on the finest grid within the budget"
+        )
+    return refined
+
+
+def _disagreement(grids: Sequence[Grid]) -> float:
+    """How far the grids differ in the evidence, or in the mass on one side of a centre."""
+    peaks = {grid.nesting.order[0]: grid.nesting.first_peak for grid in grids}
+    summaries = np.zeros((len(grids), len(peaks) + 1))
+    for summary, grid in zip(summaries, grids, strict=True):
+        summary[-1] = grid.log_evidence
+        for level, coordinate in zip(grid.levels, grid.nesting.order, strict=True):
+            # A step this gentle is integrated as well as the density is.
+            centre, scale, _ = peaks[coordinate]
+            side = np.tanh(np.arcsinh((level.positions - centre) / (3 * scale))) / 2
+            summary[coordinate] = np.sum(level.weights * side)
+    return float(np.ptp(summaries, axis=0).max())
