@@ -1,8 +1,8 @@
 """The Reference interface: what draws are tested against.
 
-A reference must be a `Posterior`. Everything else is a capability that it may have. Code that needs
-one asks for it, as in `isinstance(reference, HasDensity)`, and does not ask what kind of reference
-it was given.
+A reference is a `Posterior`, or else a model's `Conditionals`. Everything else is a capability that
+it may have. Code that needs one asks for it, as in `isinstance(reference, HasDensity)`, and does
+not ask what kind of reference it was given.
 
 =================  ======================================================
 Capability         Used for
@@ -28,9 +28,8 @@ from closedform.analytic.distributions import Distribution
 from closedform.analytic.forms import Form
 
 
-@runtime_checkable
-class Posterior(Protocol):
-    """The least that is needed to test draws against a joint posterior."""
+class Reference(Protocol):
+    """What every reference has. It maps draws to uniforms as a `Posterior`, or along lines."""
 
     @property
     def shapes(self) -> Mapping[str, Shape]:
@@ -39,6 +38,11 @@ class Posterior(Protocol):
     @property
     def marginals(self) -> Mapping[str, Distribution]:
         """Distributions by element, such as `mu` or `beta[0]`. Any may be left out."""
+
+
+@runtime_checkable
+class Posterior(Reference, Protocol):
+    """The least that is needed to test draws against a joint posterior."""
 
     def to_uniforms(self, values: Values) -> Mapping[str, Array]:
         """Map draws to independent uniforms, by the Rosenblatt transform.
@@ -143,11 +147,11 @@ class HasForms(Posterior, Protocol):
         """The marginal of each of the other forms, by its name."""
 
 
-def slips_of(reference: Posterior) -> Iterator[Slip]:
+def slips_of(reference: Reference) -> Iterator[Slip]:
     """The slips that a reference declares, if any."""
     return reference.slips() if isinstance(reference, HasSlips) else iter(())
 
 
-def forms_of(reference: Posterior) -> tuple[Form, ...]:
+def forms_of(reference: Reference) -> tuple[Form, ...]:
     """The forms that a reference declares, if any, with its own form first."""
     return reference.forms if isinstance(reference, HasForms) else ()

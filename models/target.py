@@ -1,7 +1,7 @@
 """What a sampler is handed: a log density on unconstrained vectors, and never the answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
@@ -134,6 +134,49 @@ class Target(ABC):
         if vector.shape != self.start.shape:
             raise ValueError(f"expected one vector of length {self.dim}, not shape {vector.shape}")
         return vector
+
+
+@dataclass(frozen=True, eq=False)
+class ModelTarget(Target):
+    """A target whose parameters are a model's free variables, which can be its own reference.
+
+    It is the `Model` of `analytic/numerical/model.py`, which says what each member must give.
+    """
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What results call the model."""
+
+    @property
+    @abstractmethod
+    def shapes(self) -> Mapping[str, tuple[int, ...]]: ...
+
+    @property
+    @abstractmethod
+    def coordinates(self) -> Mapping[str, slice]: ...
+
+    @property
+    def discrete(self) -> Collection[str]:
+        return ()
+
+    @property
+    def axis_labels(self) -> Mapping[str, tuple[tuple[str, ...] | None, ...]]:
+        return {}
+
+    @property
+    def has_gradients(self) -> bool:
+        return True
+
+    @abstractmethod
+    def log_densities(self, points: Array) -> Array: ...
+
+    @abstractmethod
+    def gradients(self, points: Array) -> Array: ...
+
+    @property
+    def parameter_ndims(self) -> Mapping[str, int]:
+        return {name: len(shape) for name, shape in self.shapes.items()}
 
 
 def _nan_as_impossible(log_density: float) -> float:

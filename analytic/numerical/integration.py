@@ -135,7 +135,9 @@ def _nestings(density: LogDensity, search: Search) -> list[Nesting]:
 
 def _require_proper(nestings: Sequence[Nesting]) -> None:
     for nesting in nestings:
-        require_no_flat_line(Nesting(nesting.density, nesting.order[::-1], nesting.point, nesting.axes))
+        require_no_flat_line(
+            Nesting(nesting.density, nesting.order[::-1], nesting.point, nesting.axes)
+        )
     for nesting in nestings:
         require_proper(nesting)
 

@@ -7,6 +7,7 @@ form a cell of two, as in `lines.py`, if each is on its own mode's side.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import LogDensity
@@ -19,9 +20,14 @@ class Jump:
     first: Mode
     second: Mode
 
+    @property
+    def share_of_second(self) -> float:
+        """Of the two modes' mass, by Laplace's approximation."""
+        return float(expit(self.second.log_mass - self.first.log_mass))
+
     def is_nearer_second(self, points: Array) -> Array:
         """Whether the second mode's normal is the higher one at each point."""
-        return np.asarray(_height(self.second, points) > _height(self.first, points))
+        return np.asarray(self.second.normal_heights(points) > self.first.normal_heights(points))
 
     def uniforms(self, density: LogDensity, sample: Sample, shares: Array) -> Array:
         """They are too low if the draws favour the first mode, and too high for the second."""
@@ -43,8 +49,3 @@ class Jump:
         whitened = (turns * stretches) @ turns.T
         transport = self.first.axes @ whitened @ np.linalg.inv(self.first.axes)
         return transport, float(np.log(stretches).sum())
-
-
-def _height(mode: Mode, points: Array) -> Array:
-    scores = np.linalg.solve(mode.axes, (points - mode.point).T)
-    return np.asarray(mode.log_density - np.sum(scores**2, axis=0) / 2)

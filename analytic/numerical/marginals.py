@@ -34,7 +34,9 @@ class Monotone:
 
 IDENTITY = Monotone(np.positive, np.positive, np.zeros_like)
 EXP = Monotone(np.exp, np.log, np.positive)
-EXPIT = Monotone(special.expit, special.logit, lambda x: special.log_expit(x) + special.log_expit(-x))
+EXPIT = Monotone(
+    special.expit, special.logit, lambda x: special.log_expit(x) + special.log_expit(-x)
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,6 +72,11 @@ class Mode:
         log_volume = np.linalg.slogdet(self.axes).logabsdet
         return float(self.log_density + log_volume + len(self.point) * LOG_2PI / 2)
 
+    def normal_heights(self, points: Array) -> Array:
+        """What the log density at each point would be, if it were this mode's normal."""
+        scores = np.linalg.solve(self.axes, (points - self.point).T)
+        return np.asarray(self.log_density - np.sum(scores**2, axis=0) / 2)
+
 
 @dataclass(frozen=True)
 class Search:

@@ -36,7 +36,9 @@ class ScoreLines:
             return np.asarray(self._scores(*outer, index) - wanted)
 
         tolerances = {"xatol": INDEX_TOLERANCE, "fatol": INDEX_TOLERANCE}
-        return np.asarray(find_root(excess, (first, last), args=(score, *line), tolerances=tolerances).x)
+        return np.asarray(
+            find_root(excess, (first, last), args=(score, *line), tolerances=tolerances).x
+        )
 
     def clipped(self, index: Array) -> Array:
         """The nearest index within the grid."""
@@ -72,7 +74,9 @@ class Rosenblatt:
         order = list(self._grid.nesting.order)
         ordered, scores = points[:, order], np.empty(points.shape)
         line: list[Array] = []
-        for level, (axis, (*_, lines)) in enumerate(zip(self._grid.axes, self._tables, strict=True)):
+        for level, (axis, (*_, lines)) in enumerate(
+            zip(self._grid.axes, self._tables, strict=True)
+        ):
             centre, scale = self._placement(ordered[:, :level], line)
             index = axis.index_of((ordered[:, level] - centre) / scale)
             scores[:, order[level]] = lines.score_at(index, *line)
@@ -83,7 +87,9 @@ class Rosenblatt:
         order = list(self._grid.nesting.order)
         ordered = np.empty(scores.shape)
         line: list[Array] = []
-        for level, (axis, (*_, lines)) in enumerate(zip(self._grid.axes, self._tables, strict=True)):
+        for level, (axis, (*_, lines)) in enumerate(
+            zip(self._grid.axes, self._tables, strict=True)
+        ):
             centre, scale = self._placement(ordered[:, :level], line)
             line.append(lines.index_at(scores[:, order[level]], *line))
             ordered[:, level] = centre + scale * axis.distance_at(line[-1])

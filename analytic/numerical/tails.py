@@ -54,7 +54,9 @@ def _follow(grid: Grid, side: int) -> Array:
         t, length = t + side * step * len(further), 2 * length
         if further.max() > peak - SIGNIFICANT_DEPTH:
             coordinate = grid.nesting.order[0]
-            raise DeclinedError(f"there is more mass far out in the tail of coordinate {coordinate}")
+            raise DeclinedError(
+                f"there is more mass far out in the tail of coordinate {coordinate}"
+            )
     is_falling = np.isfinite(heights[1:]) & (heights[1:] < heights[:-1])
     return np.asarray(heights[1:][np.logical_and.accumulate(is_falling)])
 

@@ -12,7 +12,7 @@ from closedform.analytic.distributions import Distribution
 from closedform.analytic.reference import Posterior, Slip, slips_of
 from closedform.errors import InputError, listed, unknown
 from closedform.validation.cases.scipy_distributions import checked_distribution
-from closedform.validation.core.labels import GIVEN, Series, elements_of
+from closedform.validation.core.labels import GIVEN, Series, elements_in
 
 CDF_ROUNDING = 1e-12  # A CDF that is a sum of terms can overshoot 0 or 1 by its last digits.
 SAME_CDF = 1e-6  # Two routes to one CDF agree this well, even if one is a numerical integral.
@@ -25,7 +25,7 @@ class CheckedPosterior(Posterior):
     def __init__(self, posterior: Posterior) -> None:
         self._posterior = posterior
         self._shapes = _checked_shapes(posterior.shapes)
-        self._elements = elements_of(self._shapes)
+        self._elements = elements_in(self)
         if not isinstance(posterior.marginals, Mapping):
             raise InputError("marginals must be a dictionary, which may be empty")
         self._marginals: dict[str, Distribution] = {}

@@ -1,10 +1,12 @@
 """What a test is about. These become text only to be shown."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from closedform.analytic.arrays import Shape, element_labels
+from closedform.analytic.arrays import element_labels
+from closedform.analytic.numerical.model import FromModel
+from closedform.analytic.reference import Reference
 
 GIVEN = " | "
 
@@ -15,20 +17,24 @@ class Element:
 
     parameter: str
     label: str
+    shown: str = field(default="", compare=False)
+    """Its name in the user's own coordinates, such as `beta[age]`, if it has one."""
 
     def __str__(self) -> str:
-        return self.label
+        return self.shown or self.label
 
     def is_named(self, name: str) -> bool:
         """Whether a user means this by `name`: its parameter, or its label however it is spaced."""
-        return name == self.parameter or name.replace(" ", "") == self.label.replace(" ", "")
+        spellings = (self.label.replace(" ", ""), str(self).replace(" ", ""))
+        return name == self.parameter or name.replace(" ", "") in spellings
 
 
-def elements_of(shapes: Mapping[str, Shape]) -> dict[str, Element]:
-    """Every element of these parameters, by its label."""
+def elements_in(reference: Reference) -> dict[str, Element]:
+    """Every element of a reference's parameters, by its label."""
+    shown = reference.shown_labels if isinstance(reference, FromModel) else {}
     return {
-        label: Element(name, label)
-        for name, shape in shapes.items()
+        label: Element(name, label, shown.get(label, ""))
+        for name, shape in reference.shapes.items()
         for label in element_labels(name, shape)
     }
 
@@ -60,7 +66,7 @@ class Series:
         return Series(self.element)
 
     def __str__(self) -> str:
-        return f"{self.element}{GIVEN}{self.given}" if self.given else self.element.label
+        return f"{self.element}{GIVEN}{self.given}" if self.given else str(self.element)
 
 
 @dataclass(frozen=True)

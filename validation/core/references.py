@@ -7,7 +7,7 @@ from functools import cached_property
 from closedform.analytic.arrays import Array, Shape, Values, all_labels
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.forms import Form
-from closedform.analytic.reference import HasForms, Posterior
+from closedform.analytic.reference import HasForms, Posterior, Reference
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Restated(Posterior):
         return self.form.name if name == self.form.parameter else name
 
 
-def restated(posterior: Posterior, given: Collection[str]) -> Posterior:
+def restated(posterior: Reference, given: Collection[str]) -> Reference:
     """The posterior in the first of its forms that is among the labels `given`.
 
     It is the posterior itself if that is its own form, or if it has no forms.
@@ -75,7 +75,7 @@ def restated(posterior: Posterior, given: Collection[str]) -> Posterior:
     return posterior
 
 
-def fitted_to(posterior: Posterior, given: Collection[str]) -> Posterior:
+def fitted_to(posterior: Reference, given: Collection[str]) -> Reference:
     """The posterior of the elements `given`: the joint if they are all there, or else marginals."""
     view = restated(posterior, given)
     if all(label in given for label in all_labels(view.shapes)):

@@ -22,7 +22,11 @@ def warm_up_length(
     half or is still closing in at its end. In that last case the answer is the whole length.
     """
     tails = _smallest_tails(uniforms.values(), slice(None))
-    marginals = [(values[s.element.label], u) for s, u in uniforms.items() if not s.given]
+    marginals = [
+        (values[s.element.label], u)
+        for s, u in uniforms.items()
+        if not s.given and s.element.label in values
+    ]
     needed = 0
     for start, length in zip(layout.chain_starts, layout.lengths, strict=True):
         rows = slice(start, start + length)

@@ -48,10 +48,14 @@ class Battery:
 
     @classmethod
     def of(
-        cls, uniforms: Mapping[Series, Array], joint: Sequence[Series], layout: Layout
+        cls,
+        uniforms: Mapping[Series, Array],
+        joint: Sequence[Series],
+        layout: Layout,
+        multiplicity: float = 1.0,
     ) -> "Battery":
         """Test every series in `uniforms`, and that those in `joint` are independent."""
-        return run_battery(estimate(summarise(uniforms, joint, layout)))
+        return run_battery(estimate(summarise(uniforms, joint, layout)), multiplicity)
 
     @property
     def p_value(self) -> float:
@@ -70,6 +74,10 @@ class Battery:
                 surprises[found.subject] = min(surprises[found.subject], (outcome.p_value, -size))
         return sorted(among, key=surprises.__getitem__)[:most]
 
+    def sensitivity(self, series: Series, threshold: float, slowing: float = 1.0) -> Sensitivity:
+        levels = threshold * self.weights[LOCATION], threshold * self.weights[SPREAD]
+        return Sensitivity(self.estimates.series[series], *levels, slowing)
+
     def resolutions(
         self, marginals: Mapping[str, Distribution], threshold: float, slowing: float = 1.0
     ) -> Resolutions:
@@ -77,10 +85,9 @@ class Battery:
 
         With `slowing`, that holds even if the draws mix so many times as slowly as they seem to.
         """
-        levels = threshold * self.weights[LOCATION], threshold * self.weights[SPREAD]
         stated, in_scores = [], []
-        for series, estimates in self.estimates.series.items():
-            sensitivity = Sensitivity(estimates, *levels, slowing)
+        for series in self.estimates.series:
+            sensitivity = self.sensitivity(series, threshold, slowing)
             in_scores.append(sensitivity.in_scores())
             marginal = marginals.get(series.element.label)
             if marginal is None or not series.given:
@@ -90,13 +97,16 @@ class Battery:
         return Resolutions(Resolution.worst(*stated), Resolution.worst(*in_scores))
 
 
-def run_battery(estimates: Estimates) -> Battery:
-    """Run each kind of test that applies, and adjust its p-values by its share of alpha."""
+def run_battery(estimates: Estimates, multiplicity: float = 1.0) -> Battery:
+    """Run each kind of test that applies, and adjust its p-values by its share of alpha.
+
+    With `multiplicity`, the series were picked as the worst of that many times as many.
+    """
     is_exact = estimates.summary.layout.dependence is Dependence.NONE
     tests = {kind: kind.exact_test if is_exact else kind.test for kind in KINDS}
     found = {kind: test(estimates) for kind, test in tests.items() if test}
     counts = {kind: departures.count for kind, departures in found.items() if departures.count}
-    total = sum(kind.share for kind in counts)
+    total = multiplicity * sum(kind.share for kind in counts)
     weights = {kind: kind.share / total / count for kind, count in counts.items()}
     outcomes = (
         Outcome(kind, departure, min(departure.p_value / weight, 1.0))

@@ -1,12 +1,14 @@
 """Which of a posterior's elements the draws hold, and which the user wants checked."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from closedform.analytic.arrays import all_labels
-from closedform.analytic.reference import Posterior, forms_of
+from closedform.analytic.numerical.conditionals import Conditionals
+from closedform.analytic.numerical.model import FromModel
+from closedform.analytic.reference import Reference, forms_of
 from closedform.errors import InputError, listed, unknown
-from closedform.validation.core.labels import elements_of
+from closedform.validation.core.labels import elements_in
 from closedform.validation.core.references import fitted_to, restated
 
 
@@ -14,7 +16,7 @@ from closedform.validation.core.references import fitted_to, restated
 class Coverage:
     """What a check does and does not cover."""
 
-    view: Posterior
+    view: Reference
     """The posterior of just the elements that can be tested, in the form that the draws have."""
     columns: tuple[str, ...]
     """The columns that count, which may hold more than one form of a parameter."""
@@ -25,10 +27,23 @@ class Coverage:
 
 
 def coverage_of(
-    posterior: Posterior, given: Collection[str], only: Sequence[str] | None = None
+    posterior: Reference, given: Collection[str], only: Sequence[str] | None = None
 ) -> Coverage:
     """What can be tested with the columns `given`. `only` names parameters or elements."""
     chosen = None if only is None else _chosen(posterior, given, only)
+    if isinstance(posterior, FromModel):
+        # Lines move every variable, and quadrature has no use for a fit with one left out.
+        is_whole_needed = chosen is None or isinstance(posterior, Conditionals)
+        if absent := [
+            k for k in (posterior.labels if is_whole_needed else chosen or ()) if k not in given
+        ]:
+            raise InputError(
+                f"the draws have no {listed(absent, 4)}, which the model has as a free variable"
+            )
+    if isinstance(posterior, Conditionals):
+        lines = replace(posterior, only=chosen) if chosen else posterior
+        left_out = tuple(label for label in lines.labels if chosen and label not in chosen)
+        return Coverage(lines, tuple(lines.labels), left_out, missing=())
     columns = tuple(label for label in given if chosen is None or label in chosen)
     whole = all_labels(restated(posterior, columns).shapes)
     view = fitted_to(posterior, dict.fromkeys(columns))
@@ -43,11 +58,11 @@ def coverage_of(
     return Coverage(view, columns, left_out, missing)
 
 
-def _chosen(posterior: Posterior, given: Collection[str], only: Sequence[str]) -> dict[str, None]:
+def _chosen(posterior: Reference, given: Collection[str], only: Sequence[str]) -> dict[str, None]:
     """The labels that `only` names, in order. Any form of a parameter may stand in for another."""
     if not only:
         raise InputError("only must name at least one parameter")
-    elements = elements_of(posterior.shapes).values()
+    elements = elements_in(posterior).values()
     forms = [form.name for form in forms_of(posterior)]
     chosen = []
     for name in only:

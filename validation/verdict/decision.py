@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from closedform.analytic.arrays import all_labels
+from closedform.analytic.numerical.model import FromModel
 from closedform.analytic.reference import forms_of
 from closedform.validation.core.results import Cause, Judgement, Verdict
 from closedform.validation.statistics.diagnostics import FEWEST_DRAWS
@@ -15,6 +16,8 @@ from closedform.validation.verdict.doubts import doubts, highest_r_hat
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.findings import findings
 from closedform.validation.verdict.kinds import EXTREME, FAR_TAILS
+from closedform.validation.verdict.lines.reading import missed_mode
+from closedform.validation.verdict.lines.working import UniformsAlongLines
 from closedform.validation.verdict.parameters import trajectories
 from closedform.validation.verdict.unreached import unreached
 
@@ -52,13 +55,13 @@ class Judge:
         if not evidence.can_be_tested:
             reason = wording.too_coarse(evidence.uniforms.too_coarse)
             return self._decision("inconclusive", None, [reason])
-        if frozen := defects.frozen(evidence.draws, in_whole=True):
+        if frozen := defects.frozen(evidence.continuous, in_whole=True):
             return self._decision("inconclusive", frozen)
         if evidence.copied:
             return self._decision("fail", evidence.copied)
         # Shuffling spoils every test but that of extremes.
         is_wild = any(one.kind is EXTREME for one in evidence.battery.failed(self.threshold))
-        if not is_wild and (shuffled := defects.shuffled(evidence.draws, evidence.storages)):
+        if not is_wild and (shuffled := defects.shuffled(evidence.continuous, evidence.storages)):
             return self._decision("inconclusive", shuffled)
         return None
 
@@ -95,6 +98,10 @@ class Judge:
         battery, cautious = evidence.battery, evidence.cautious_battery
         resolutions = evidence.resolutions(threshold)
         missed = unreached(battery, evidence.view.marginals)
+        if isinstance(evidence.uniforms, UniformsAlongLines) and isinstance(
+            evidence.view, FromModel
+        ):
+            missed = missed_mode(evidence.uniforms, battery, threshold, evidence.view)
         if battery.p_value < threshold:
             wrong = findings(battery, threshold, evidence.parameters)
             if cautious.p_value >= threshold:
@@ -102,7 +109,7 @@ class Judge:
             cause = rivals.best_fitting(evidence, threshold) or missed
             return self._decision("fail", cause, wrong, cautious, resolutions.stated)
 
-        stall = defects.frozen(evidence.draws, in_whole=False)
+        stall = defects.frozen(evidence.continuous, in_whole=False)
         forms = forms_of(evidence.posterior)
         disagreement = defects.disagreeing_forms(evidence.given, evidence.storages, forms)
         lacking = list(doubts(evidence, resolutions, is_stuck=bool(missed or stall)))

@@ -80,6 +80,8 @@ def frozen(draws: DrawTable, in_whole: bool) -> Cause | None:
 
 def copied(draws: DrawTable, storages: Mapping[str, Storage]) -> Cause | None:
     """Chains that repeat each other, or that move in lockstep."""
+    if not draws.columns:
+        return None
     label, column = next(iter(draws.columns.items()))
     if rows := integrity.find_copy(column, Layout(draws.lengths), storages[label]):
         original, copy = map(draws.place, rows)
@@ -95,8 +97,8 @@ def copied(draws: DrawTable, storages: Mapping[str, Storage]) -> Cause | None:
 def shuffled(draws: DrawTable, storages: Mapping[str, Storage]) -> Cause | None:
     """Draws that were shuffled, either all together or within each chain."""
     labels = list(draws.columns)
-    ends = dict.fromkeys([labels[0], labels[-1]])
-    for size in {draws.lengths[0], draws.size}:
+    ends = dict.fromkeys([*labels[:1], *labels[-1:]])
+    for size in {draws.lengths[0], draws.size} if ends else ():
         columns = [draws.columns[label][:size] for label in ends]
         if integrity.is_shuffled(columns, [storages[label] for label in ends]):
             return Cause(

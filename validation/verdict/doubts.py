@@ -5,6 +5,7 @@ from math import ceil, isfinite
 
 import numpy as np
 
+from closedform.validation.core.results import Parameter
 from closedform.validation.verdict import wording
 from closedform.validation.verdict.battery import Resolutions
 from closedform.validation.verdict.evidence import Evidence
@@ -32,7 +33,9 @@ def doubts(evidence: Evidence, resolutions: Resolutions, is_stuck: bool) -> Iter
     def promise(times: float) -> int | None:
         return None if is_stuck or has_diverged or not isfinite(times) else ceil(MARGIN * times)
 
-    bulk_ess = float(np.nan_to_num(np.min([one.ess_bulk for one in evidence.parameters])))
+    bulk_ess = min(
+        (np.nan_to_num(one.ess_bulk) for one in _of_continuous(evidence)), default=np.inf
+    )
     slowest_ess = evidence.battery.estimates.ess
     coarseness = resolutions.in_scores.coarser / COARSEST_PASS
     if bulk_ess < LEAST_BULK_ESS or slowest_ess < LEAST_SLOWEST_ESS:
@@ -54,7 +57,12 @@ def doubts(evidence: Evidence, resolutions: Resolutions, is_stuck: bool) -> Iter
 
 def highest_r_hat(evidence: Evidence) -> float:
     """Of any element."""
-    return max(parameter.r_hat or 1.0 for parameter in evidence.parameters)
+    return max((parameter.r_hat or 1.0 for parameter in _of_continuous(evidence)), default=1.0)
+
+
+def _of_continuous(evidence: Evidence) -> list[Parameter]:
+    """A discrete element that seldom changes has a low ESS and a high R-hat, even when right."""
+    return [one for one in evidence.parameters if one.name in evidence.continuous.columns]
 
 
 def _chains_disagree(r_hat: float, chains: int, ess: float) -> bool:

@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from closedform.analytic.arrays import all_labels
-from closedform.analytic.reference import Posterior
+from closedform.analytic.numerical.conditionals import Conditionals
+from closedform.analytic.numerical.model import FromModel
+from closedform.analytic.reference import Posterior, Reference
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Cause, Parameter
 from closedform.validation.statistics.estimates import estimate
@@ -17,6 +19,8 @@ from closedform.validation.statistics.rounding import Storage, find_storage
 from closedform.validation.verdict import defects
 from closedform.validation.verdict.battery import Battery, Resolutions, run_battery
 from closedform.validation.verdict.coverage import coverage_of
+from closedform.validation.verdict.lines.reading import resolutions_along_lines
+from closedform.validation.verdict.lines.working import UniformsAlongLines, along_lines
 from closedform.validation.verdict.uniforms import Uniforms, to_uniforms
 
 # Shuffling cannot be seen, so draws that may have been shuffled are taken to have the ESS at which
@@ -42,7 +46,7 @@ class Evidence:
     def __init__(
         self,
         draws: DrawTable,
-        posterior: Posterior,
+        posterior: Reference,
         only: Sequence[str] | None = None,
         dependence: Dependence = Dependence.CHAINS,
     ) -> None:
@@ -77,6 +81,17 @@ class Evidence:
         return draws.unwoven(self.order.period) if self.order.period else draws
 
     @cached_property
+    def continuous(self) -> DrawTable:
+        """The columns that should never repeat by chance, or stand still."""
+        return self._continuous_of(self.draws)
+
+    def _continuous_of(self, draws: DrawTable) -> DrawTable:
+        if not isinstance(self.posterior, FromModel):
+            return draws
+        labels = (label for label in self.posterior.continuous if label in draws.columns)
+        return replace(draws, columns={label: draws.columns[label] for label in labels})
+
+    @cached_property
     def layout(self) -> Layout:
         return Layout(self.draws.lengths, self.dependence)
 
@@ -86,6 +101,9 @@ class Evidence:
 
     @cached_property
     def uniforms(self) -> Uniforms:
+        if isinstance(self.view, Conditionals):
+            return along_lines(self.draws, self.view, self.storages)
+        assert isinstance(self.view, Posterior)
         return to_uniforms(self.draws.columns, self.view, self.storages)
 
     @cached_property
@@ -95,7 +113,7 @@ class Evidence:
 
     @cached_property
     def copied(self) -> Cause | None:
-        return defects.copied(self.given, self.storages)
+        return defects.copied(self._continuous_of(self.given), self.storages)
 
     @property
     def can_be_tested(self) -> bool:
@@ -103,14 +121,17 @@ class Evidence:
 
     @cached_property
     def battery(self) -> Battery:
-        return Battery.of(self.uniforms.series, self.uniforms.joint, self.layout)
+        return Battery.of(
+            self.uniforms.series, self.uniforms.joint, self.layout, self.uniforms.multiplicity
+        )
 
     @cached_property
     def cautious_battery(self) -> Battery:
         """The tests that a failure must rest on. They allow for shuffling, where it could hide."""
         if not self.order.looks_independent:
             return self.battery
-        return run_battery(estimate(self.battery.estimates.summary, self.hidden_slowing))
+        estimates = estimate(self.battery.estimates.summary, self.hidden_slowing)
+        return run_battery(estimates, self.uniforms.multiplicity)
 
     @property
     def p_value(self) -> float:
@@ -119,12 +140,17 @@ class Evidence:
         return self.cautious_battery.p_value if self.can_be_tested else 1.0
 
     def resolutions(self, threshold: float) -> Resolutions:
+        if isinstance(self.uniforms, UniformsAlongLines):
+            return resolutions_along_lines(
+                self.uniforms, self.battery, threshold, self.hidden_slowing
+            )
         return self.battery.resolutions(self.view.marginals, threshold, self.hidden_slowing)
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         from closedform.validation.verdict.parameters import describe  # ArviZ is slow to import.
 
-        marginals = self.view.marginals
+        marginals, continuous = self.view.marginals, self.continuous.columns
+        varying = (k for k, x in self.draws.columns.items() if k in continuous or np.ptp(x) > 0)
         with np.errstate(all="ignore"):
-            return tuple(describe(self.draws, k, marginals.get(k)) for k in self.draws.columns)
+            return tuple(describe(self.draws, label, marginals.get(label)) for label in varying)

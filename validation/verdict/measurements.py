@@ -1,5 +1,7 @@
 """Records what was measured of some draws, for a result to carry."""
 
+from itertools import filterfalse
+
 from closedform.analytic.arrays import all_labels
 from closedform.validation.core.results import Measurements, Test
 from closedform.validation.core.sketches import Sketch
@@ -14,12 +16,12 @@ def measure(decision: Decision, seconds: float | None = None) -> Measurements:
     """The measurements behind a decision. `seconds` is how long the draws took."""
     evidence, threshold = decision.evidence, decision.judgement.threshold
     tested = tested_elements(evidence) if decision.battery else ()
-    everything = (*all_labels(evidence.view.shapes), *evidence.coverage.left_out)
+    everything = dict.fromkeys([*all_labels(evidence.view.shapes), *evidence.coverage.left_out])
     return Measurements(
         chains=len(evidence.draws.lengths),
         draws=evidence.draws.size,
         tested=tested,
-        untested=tuple(sorted(set(everything) - set(tested), key=everything.index)),
+        untested=tuple(filterfalse(set(tested).__contains__, everything)),
         dependence_tested=bool(tested and evidence.uniforms.joint),
         tests=recorded_tests(decision.battery) if decision.battery else (),
         parameters=evidence.parameters if evidence.can_be_tested else (),
@@ -32,6 +34,7 @@ def measure(decision: Decision, seconds: float | None = None) -> Measurements:
 def tested_elements(evidence: Evidence) -> tuple[str, ...]:
     """An element with no series of its own, as in a symmetric matrix, follows from the others."""
     spoilt = {series.element.label for series in evidence.uniforms.too_coarse}
+    spoilt.update(evidence.coverage.left_out)
     return tuple(label for label in all_labels(evidence.view.shapes) if label not in spoilt)
 
 

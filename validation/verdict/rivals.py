@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from closedform.analytic.reference import Posterior, forms_of, slips_of
+from closedform.analytic.reference import Reference, forms_of, slips_of
 from closedform.errors import listed
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Series
@@ -37,7 +37,7 @@ class Rival:
     key: str
     condition: str
     """Completes "The draws fit the posterior that results if ..."."""
-    posterior: Posterior
+    posterior: Reference
     draws: DrawTable
 
 
@@ -127,7 +127,10 @@ def _screens(evidence: Evidence) -> dict[int, float]:
     places = {label: place for place, label in enumerate(evidence.draws.columns)}
     ess = {one.name: min(one.ess_bulk, one.ess_tail) for one in evidence.parameters}
     battery = evidence.battery
-    marginal_series = [series for series in battery.estimates.series if not series.given]
+    marginals = evidence.view.marginals
+    marginal_series = [
+        s for s in battery.estimates.series if not s.given and s.element.label in marginals
+    ]
     labels = (
         one.element.label for one in battery.furthest_off(marginal_series, SCREENING_ELEMENTS)
     )

@@ -5,7 +5,6 @@ uniform, however coarse the rounding. A conditional CDF depends on several numbe
 taken at a random point of their intervals, and is set aside if that changes it too much.
 """
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,25 +13,22 @@ import numpy as np
 from closedform.analytic.arrays import Array, Values, from_columns
 from closedform.analytic.distributions import Distribution, with_lost_digits_redrawn
 from closedform.analytic.reference import Posterior
-from closedform.validation.core.labels import Series, elements_of
-from closedform.validation.statistics.features import TAIL, normal_scores
+from closedform.validation.core.labels import Series, elements_in
+from closedform.validation.statistics.features import normal_scores
 from closedform.validation.statistics.rounding import Storage
+from closedform.validation.verdict.stored import (
+    BAD_BLUR,
+    MOST_ROWS_REREAD,
+    READINGS,
+    WIDENING,
+    StoredColumn,
+    is_too_blurred,
+)
 
 COARSE_MASS = 0.2  # One stored value that stands for this much probability hides too much.
 # An interval may be taken for a point if it holds less than this, and less than this share of its
 # own tail. The second keeps the test of extremes true.
 NEGLIGIBLE_MASS, NEGLIGIBLE_SHARE = 1e-4, 0.01
-# A sampler that subtracts from 1 cannot come closer to a boundary than this without landing on it.
-BOUNDARY_WIDTH = 2.0**-52
-
-TOLERATED_BIAS = 0.3  # This is how many Monte Carlo errors rounding may add to a conditional.
-BAD_BLUR = 1.0  # A normal score that rounding can move this far could enter or leave a tail.
-TOLERATED_STRAYS = 0.5  # Such scores may add this many Monte Carlo errors to the count in a tail.
-
-# A draw that is impossible or extreme as it stands is tried at this many other readings of its
-# digits, from intervals that are wider than its own, since a rare reading may be the true one.
-READINGS, WIDENING = 32, 3.0
-MOST_ROWS_REREAD = 256
 
 
 @dataclass(frozen=True)
@@ -45,56 +41,18 @@ class Uniforms:
     """The series that should be independent of each other."""
     too_coarse: tuple[Series, ...]
     """The series that rounding has spoilt."""
-
-
-@dataclass(frozen=True)
-class _Column:
-    """The draws of one element, as they were stored."""
-
-    values: Array
-    storage: Storage
-    support: tuple[float, float]
-
-    def interval(self, rows: Array | slice) -> tuple[Array, Array]:
-        """The least and the greatest number that each row stands for."""
-        values, (low, high) = self.values[rows], self.support
-        least, greatest = self.storage.interval(values)
-        if np.any(values == low):
-            nearest = self.values.min(where=self.values > low, initial=low + BOUNDARY_WIDTH)
-            greatest = np.where(values == low, np.maximum(greatest, nearest), greatest)
-        if np.any(values == high):
-            nearest = self.values.max(where=self.values < high, initial=high - BOUNDARY_WIDTH)
-            least = np.where(values == high, np.minimum(least, nearest), least)
-        overlaps = (greatest >= low) & (least <= high)
-        return (
-            np.where(overlaps, np.maximum(least, low), least),
-            np.where(overlaps, np.minimum(greatest, high), greatest),
-        )
-
-    def positions(self, size: int) -> Array:
-        """Random places within intervals, from 0 to 1.
-
-        They are seeded by the draws. So the same draws get the same verdict, and equal columns, as
-        in a symmetric matrix, stay equal.
-        """
-        seed = zlib.crc32(self.values[:64].tobytes())
-        return np.random.default_rng([seed, size]).random(size)
-
-    def reading(self, rows: Array | slice, widening: float = 1.0) -> Array:
-        """A random number that each row could stand for."""
-        least, greatest = self.interval(rows)
-        offsets = 0.5 + widening * (self.positions(len(least)) - 0.5)
-        return np.asarray(least + (greatest - least) * offsets)
+    multiplicity: float = 1.0
+    """How many series each stands for, if only those that looked worst were worked out."""
 
 
 def to_uniforms(
     values: Values, posterior: Posterior, storages: Mapping[str, Storage] | None = None
 ) -> Uniforms:
     """The uniforms of some columns. Without `storages`, they are taken to be float64."""
-    marginals, elements = posterior.marginals, elements_of(posterior.shapes)
+    marginals, elements = posterior.marginals, elements_in(posterior)
     values = with_lost_digits_redrawn(values, marginals, np.random.default_rng(0))
     columns = {
-        label: _Column(
+        label: StoredColumn(
             values[label],
             storages[label] if storages else Storage(),
             marginals[label].support() if label in marginals else (-np.inf, np.inf),
@@ -119,7 +77,7 @@ def to_uniforms(
     return Uniforms(series, tuple(one for one in joint if one in series), tuple(too_coarse))
 
 
-def _marginal_uniforms(column: _Column, marginal: Distribution) -> tuple[Array, float]:
+def _marginal_uniforms(column: StoredColumn, marginal: Distribution) -> tuple[Array, float]:
     """The CDF of each draw, and the most probability behind one stored value, if that matters."""
     x, (low, high) = column.values, column.support
     probes = np.r_[x.argmin(), x.argmax(), 0 : len(x) : max(len(x) // 8, 1)]
@@ -136,14 +94,14 @@ def _marginal_uniforms(column: _Column, marginal: Distribution) -> tuple[Array, 
 
 
 def _joint_uniforms(values: Values, posterior: Posterior) -> dict[Series, Array]:
-    elements = elements_of(posterior.shapes)
+    elements = elements_in(posterior)
     by_key = posterior.to_uniforms(from_columns(values, posterior.shapes))
     return {Series.from_key(key, elements): uniforms for key, uniforms in by_key.items()}
 
 
 def _conditionals(
     stored: Mapping[Series, Array],
-    columns: Mapping[str, _Column],
+    columns: Mapping[str, StoredColumn],
     posterior: Posterior,
     is_rounded: bool,
 ) -> Mapping[Series, Array | None]:
@@ -199,9 +157,7 @@ def _unblurred(stored: Array, moved: Array, suspects: Array, reread: Array) -> A
         floor = np.minimum(mildest, 1 / size)
         uniforms[suspects] = np.clip(uniforms[suspects], floor, 1 - floor)
 
-    bias = np.mean(np.minimum(blur, BAD_BLUR) ** 2) * np.sqrt(size)
-    strays = np.count_nonzero(blur >= BAD_BLUR) / np.sqrt(TAIL * size)
-    if bias > TOLERATED_BIAS or strays > TOLERATED_STRAYS:
+    if is_too_blurred(blur):
         return None
     is_lost = np.isnan(uniforms)
     uniforms[is_lost] = np.random.default_rng(size).random(np.count_nonzero(is_lost))

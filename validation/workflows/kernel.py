@@ -9,7 +9,7 @@ from closedform.analytic.arrays import Array, to_columns
 from closedform.errors import listed, unknown
 from closedform.validation.cases.case import Case
 from closedform.validation.core.draws import DrawTable
-from closedform.validation.core.labels import elements_of
+from closedform.validation.core.labels import elements_in
 from closedform.validation.core.results import Cause, Judgement, Measurements, Origin, Result
 from closedform.validation.core.settings import stream
 from closedform.validation.samplers.lookup import name_of
@@ -39,7 +39,7 @@ def judge_kernel(
 ) -> Result:
     """Start at exact draws. A right kernel leaves them exact and independent, mixed or not."""
     posterior = case.posterior
-    elements = elements_of(posterior.shapes).values()
+    elements = elements_in(posterior).values()
     for name in moves or ():
         if not any(element.is_named(name) for element in elements):
             raise unknown("parameter", name, posterior.shapes)

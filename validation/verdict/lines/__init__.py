@@ -1,0 +1,1 @@
+"""Tests any model's draws by their exact conditionals along lines."""

@@ -1,0 +1,70 @@
+"""Draws as they were stored, where each number stands for an interval."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from closedform.analytic.arrays import Array
+from closedform.validation.statistics.features import TAIL
+from closedform.validation.statistics.rounding import Storage
+
+# A sampler that subtracts from 1 cannot come closer to a boundary than this without landing on it.
+BOUNDARY_WIDTH = 2.0**-52
+
+TOLERATED_BIAS = 0.3  # This is how many Monte Carlo errors rounding may add to a conditional.
+BAD_BLUR = 1.0  # A normal score that rounding can move this far could enter or leave a tail.
+TOLERATED_STRAYS = 0.5  # Such scores may add this many Monte Carlo errors to the count in a tail.
+
+# A draw that is impossible or extreme as it stands is tried at this many other readings of its
+# digits, from intervals that are wider than its own, since a rare reading may be the true one.
+READINGS, WIDENING = 32, 3.0
+MOST_ROWS_REREAD = 256
+
+
+def is_too_blurred(blur: Array) -> bool:
+    """Whether rounding could bias the tests, if it moves each draw's normal score this far."""
+    size = len(blur)
+    bias = np.mean(np.minimum(blur, BAD_BLUR) ** 2) * np.sqrt(size)
+    strays = np.count_nonzero(blur >= BAD_BLUR) / np.sqrt(TAIL * size)
+    return bool(bias > TOLERATED_BIAS or strays > TOLERATED_STRAYS)
+
+
+@dataclass(frozen=True)
+class StoredColumn:
+    """The draws of one element, as they were stored."""
+
+    values: Array
+    storage: Storage
+    support: tuple[float, float] = (-np.inf, np.inf)
+
+    def interval(self, rows: Array | slice) -> tuple[Array, Array]:
+        """The least and the greatest number that each row stands for."""
+        values, (low, high) = self.values[rows], self.support
+        least, greatest = self.storage.interval(values)
+        if np.any(values == low):
+            nearest = self.values.min(where=self.values > low, initial=low + BOUNDARY_WIDTH)
+            greatest = np.where(values == low, np.maximum(greatest, nearest), greatest)
+        if np.any(values == high):
+            nearest = self.values.max(where=self.values < high, initial=high - BOUNDARY_WIDTH)
+            least = np.where(values == high, np.minimum(least, nearest), least)
+        overlaps = (greatest >= low) & (least <= high)
+        return (
+            np.where(overlaps, np.maximum(least, low), least),
+            np.where(overlaps, np.minimum(greatest, high), greatest),
+        )
+
+    def positions(self, size: int) -> Array:
+        """Random places within intervals, from 0 to 1.
+
+        They are seeded by the draws. So the same draws get the same verdict, and equal columns, as
+        in a symmetric matrix, stay equal.
+        """
+        seed = zlib.crc32(self.values[:64].tobytes())
+        return np.random.default_rng([seed, size]).random(size)
+
+    def reading(self, rows: Array | slice, widening: float = 1.0) -> Array:
+        """A random number that each row could stand for."""
+        least, greatest = self.interval(rows)
+        offsets = 0.5 + widening * (self.positions(len(least)) - 0.5)
+        return np.asarray(least + (greatest - least) * offsets)
