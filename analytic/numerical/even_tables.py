@@ -1,5 +1,7 @@
 """Interpolation and integration of tables whose nodes are evenly spaced."""
 
+from functools import cache
+
 import numpy as np
 from scipy import ndimage, special
 from scipy.interpolate import BarycentricInterpolator
@@ -7,20 +9,32 @@ from scipy.interpolate import BarycentricInterpolator
 from closedform.analytic.arrays import Array
 
 # Polynomials through the eight nearest nodes keep a wild value in a far tail from spreading.
-STENCIL = np.arange(-3.0, 5.0)
+STENCIL = 8
 GAUSS_POINTS, GAUSS_WEIGHTS = special.roots_sh_legendre(4)
 DEEPEST = 700.0  # a log density further than this below its peak underflows
 MOST_OVERSHOOT = 1.0  # of an interpolated log density, beyond the nodes on either side
+LEAST_SLOPE = 0.1  # of a log density beyond the end of a table, for each step
 SMALLEST_TAIL = 1e-300
+
+
+@cache
+def _lagrange_weights(width: int, share: float) -> Array:
+    """One row of weights for each gap between `width` nodes."""
+    polynomials = BarycentricInterpolator(np.arange(width), np.eye(width), rng=0)
+    return np.asarray(polynomials(np.arange(width - 1) + share))
 
 
 def between(table: Array, share: float, axis: int = -1) -> Array:
     """The table's values at the same share of the way from each node to the next."""
-    weights = BarycentricInterpolator(STENCIL, np.eye(len(STENCIL)), rng=0)(share)
     rows = np.moveaxis(table, axis, -1)
-    padding = [(0, 0)] * (table.ndim - 1) + [(3, 3)]
-    padded = np.pad(rows, padding, mode="reflect", reflect_type="odd")
-    return np.moveaxis(ndimage.correlate1d(padded, weights)[..., 4:-3], -1, axis)
+    weights = _lagrange_weights(min(STENCIL, rows.shape[-1]), share)
+    if rows.shape[-1] <= STENCIL:
+        return np.moveaxis(rows @ weights.T, -1, axis)
+    middle = STENCIL // 2 - 1
+    values = ndimage.correlate1d(rows, weights[middle])[..., 1:]
+    values[..., :middle] = rows[..., :STENCIL] @ weights[:middle].T
+    values[..., -middle:] = rows[..., -STENCIL:] @ weights[-middle:].T
+    return np.moveaxis(values, -1, axis)
 
 
 def doubled(table: Array, axis: int) -> Array:
@@ -62,7 +76,7 @@ def normal_scores(heights: Array) -> Array:
     )
     # Beyond each end, the density is taken to go on falling at the same rate.
     ends, next_to_ends = heights[..., [0, -1]], heights[..., [1, -2]]
-    beyond = np.exp(ends) / np.maximum(next_to_ends - ends, 1 / heights.shape[-1])
+    beyond = np.exp(ends) / np.maximum(next_to_ends - ends, LEAST_SLOPE)
     masses = np.concatenate([beyond[..., :1], cells, beyond[..., 1:]], axis=-1)
     below = np.cumsum(masses[..., :-1], axis=-1)
     above = np.cumsum(masses[..., :0:-1], axis=-1)[..., ::-1]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array
+from closedform.analytic.distributions import Normal
 from closedform.analytic.numerical.even_tables import doubled, normal_scores
 from closedform.analytic.numerical.nested_grid import Grid, Level, stretch, unstretch
 
@@ -30,7 +31,7 @@ def axis_errors(grid: Grid, depth: int) -> Array:
         errors[thinned] = _error_of_sums(level)
         if thinned < depth:
             error = _distance(level, doubled(normal_scores(level.heights[..., ::2]), -1))
-            errors[thinned] = max(errors[thinned], error)
+            errors[thinned] = max(errors[thinned], error, _error_of_spline(level))
         for inner in grid.levels[thinned + 1 : depth]:
             error = _distance(inner, _scores_from_neighbours(inner, thinned))
             errors[thinned] = max(errors[thinned], error)
@@ -42,6 +43,16 @@ def _error_of_sums(level: Level) -> float:
     even, odd = level.weights[..., ::2].sum(axis=-1), level.weights[..., 1::2].sum(axis=-1)
     change = np.abs(even - odd).sum()
     return float(change**SUM_CONVERGENCE)
+
+
+def _error_of_spline(level: Level) -> float:
+    """A cubic spline through the scores is out by about 1/384 of their fourth difference.
+
+    The spline that is used has twice as many nodes, which leaves a margin of 16.
+    """
+    misses = np.abs(np.diff(level.scores, 4)) / 384
+    gaps = misses * np.exp(Normal(0, 1).logpdf(level.scores[..., 2:-2]))
+    return float(np.sum(gaps.max(axis=-1, initial=0) * level.weights.sum(axis=-1)))
 
 
 def _scores_from_neighbours(level: Level, thinned: int) -> Array:

@@ -6,18 +6,23 @@ share no nodes, so their agreement is a check that none of them has missed any m
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import WIDEST, Budget, LogDensity, OverBudgetError
-from closedform.analytic.numerical.grid_errors import axis_errors
 from closedform.analytic.numerical.marginals import Marginal
 from closedform.analytic.numerical.modes import Ending, Mode, Search, find_modes
 from closedform.analytic.numerical.nested_grid import Grid, Nesting
-from closedform.analytic.numerical.refinement import Refined, refine, require_no_cut, survey
+from closedform.analytic.numerical.refinement import (
+    Refined,
+    cost_to_refine,
+    refine,
+    require_no_cut,
+    survey,
+)
 from closedform.analytic.numerical.refusals import DeclinedError
 from closedform.analytic.numerical.rosenblatt import Rosenblatt
 from closedform.analytic.numerical.tails import marginal_of, require_no_flat_line, require_proper
@@ -27,8 +32,10 @@ SEARCH_SHARE = 0.2  # of the budget, at most, for the search for modes
 SEARCH_STARTS = 32
 LARGEST_ERROR = 1e-3  # a KS test needs about a million independent draws to notice this
 LEAST_ERROR = 1e-7  # interpolation and the cut-off tails leave up to this, which no grid shows
+DISAGREEMENT_MARGIN = 3.0  # since two grids may be out in the same direction
+EXTREME_SCORE, MOST_EXTREME_WEIGHT = 6.0, 5e-7  # rightly, each score is beyond it with chance 2e-9
 NEGLIGIBLE_LOG_MASS = 25.0  # a mode this far below the greatest needs no nodes
-ORDER_PREFERENCE = 5.0  # the coordinates' own order is kept unless its error is this much larger
+ORDER_PREFERENCE = 2.0  # the coordinates' own order is kept unless it costs this many times more
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +115,7 @@ def integrate(density: LogDensity, budget: int | None = None) -> Integral:
     try:
         nestings = _nestings(density, search)
         try:
-            return _integrate(nestings, search.modes, account)
+            return _integrate(nestings, account)
         except DeclinedError:
             with suppress(OverBudgetError):
                 _require_proper(nestings)
@@ -122,50 +129,54 @@ def _nestings(density: LogDensity, search: Search) -> list[Nesting]:
     if not search.modes and search.runaway is None:
         raise DeclinedError("the budget ran out before a mode was found")
     if search.modes and search.modes[0].ending is Ending.PEAK:
-        point, axes = search.modes[0].point, search.modes[0].axes
+        least = search.modes[0].log_mass - NEGLIGIBLE_LOG_MASS
+        modes = [mode for mode in search.modes if mode.log_mass > least]
     else:
         # A climb that found no peak may have ended anywhere, so the start is a safer guess.
         point = np.asarray(density.start, dtype=float)
         widths = density.widths(point, np.eye(density.dim))
         axes = np.diag(np.where(widths < np.sqrt(WIDEST), widths, 1))
+        start = Mode(point, float(density.values_at(point)), axes, Ending.STALLED)
+        modes = [start, *(mode for mode in search.modes if mode.ending is Ending.PEAK)]
     coordinates = range(density.dim)
     orders = [(first, *(i for i in coordinates if i != first)) for first in coordinates]
-    return [Nesting(density, order, point, axes) for order in orders]
+    return [Nesting(density, order, modes) for order in orders]
 
 
 def _require_proper(nestings: Sequence[Nesting]) -> None:
     for nesting in nestings:
-        require_no_flat_line(
-            Nesting(nesting.density, nesting.order[::-1], nesting.point, nesting.axes)
-        )
+        require_no_flat_line(replace(nesting, order=nesting.order[::-1]))
     for nesting in nestings:
         require_proper(nesting)
 
 
-def _integrate(nestings: Sequence[Nesting], modes: Sequence[Mode], account: Budget) -> Integral:
+def _integrate(nestings: Sequence[Nesting], account: Budget) -> Integral:
     dim = len(nestings)
-    if not modes or modes[0].ending is not Ending.PEAK:
+    if nestings[0].modes[0].ending is not Ending.PEAK:
         _require_proper(nestings)
-    modes = [mode for mode in modes if mode.log_mass > modes[0].log_mass - NEGLIGIBLE_LOG_MASS]
-    surveys = [survey(nesting, modes) for nesting in nestings]
+    surveys = [survey(nesting) for nesting in nestings]
     refined, marginals = [], []
     for done, grid in enumerate(surveys):
         refined.append(_trusted(refine(grid, 1, account, share=1 / (dim + 0.5 - done))))
         marginals.append(marginal_of(refined[-1].grid))
     grids = [each.grid for each in refined]
-    errors = [axis_errors(grid, dim).max() for grid in grids]
-    errors[0] /= ORDER_PREFERENCE
-    joint = _trusted(refine(grids[np.argmin(errors)], dim, account, share=0.9))
-    disagreement = _disagreement([*grids, joint.grid])
+    costs = [cost_to_refine(grid, dim) for grid in grids]
+    costs[0] /= ORDER_PREFERENCE
+    joint = _trusted(refine(grids[np.argmin(costs)], dim, account, share=0.9))
+    disagreement = DISAGREEMENT_MARGIN * _disagreement([*grids, joint.grid])
     if not disagreement < LARGEST_ERROR:
         raise DeclinedError(f"grids in different orders disagree by {disagreement:.1g}")
+    rosenblatt = Rosenblatt(joint.grid)
+    for grid in grids:
+        if grid.nesting.order != joint.grid.nesting.order:
+            _require_no_strays(rosenblatt, grid)
     return Integral(
         log_evidence=joint.grid.log_evidence,
         error=max(LEAST_ERROR, disagreement, joint.error, *(each.error for each in refined)),
         order=joint.grid.nesting.order,
         evaluations=account.spent,
         _marginals=tuple(marginals),
-        _rosenblatt=Rosenblatt(joint.grid),
+        _rosenblatt=rosenblatt,
     )
 
 
@@ -178,15 +189,23 @@ def _trusted(refined: Refined) -> Refined:
     return refined
 
 
+def _require_no_strays(rosenblatt: Rosenblatt, witness: Grid) -> None:
+    """Decline if mass that another grid found would be made to look extreme."""
+    points, weights = witness.weighted_points()
+    is_extreme = np.abs(rosenblatt.to_scores(points)).max(axis=1) > EXTREME_SCORE
+    if weights[is_extreme].sum() > MOST_EXTREME_WEIGHT:
+        raise DeclinedError("a grid in one order misses some mass that another finds")
+
+
 def _disagreement(grids: Sequence[Grid]) -> float:
     """How far the grids differ in the evidence, or in the mass on one side of a centre."""
-    peaks = {grid.nesting.order[0]: grid.nesting.first_peak for grid in grids}
+    peaks = {grid.nesting.order[0]: grid.nesting.first_peak() for grid in grids}
     summaries = np.zeros((len(grids), len(peaks) + 1))
     for summary, grid in zip(summaries, grids, strict=True):
         summary[-1] = grid.log_evidence
         for level, coordinate in zip(grid.levels, grid.nesting.order, strict=True):
             # A step this gentle is integrated as well as the density is.
-            centre, scale, _ = peaks[coordinate]
+            centre, scale = peaks[coordinate]
             side = np.tanh(np.arcsinh((level.positions - centre) / (3 * scale))) / 2
             summary[coordinate] = np.sum(level.weights * side)
     return float(np.ptp(summaries, axis=0).max())

@@ -6,19 +6,28 @@ spaced. A curved ridge or a funnel therefore looks round in t, and a heavy tail 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.ndimage import map_coordinates
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import LogDensity
 from closedform.analytic.numerical.even_tables import log_sums, normal_scores
+from closedform.analytic.numerical.modes import Ending, Mode
 from closedform.analytic.numerical.peaks import Peaks, find_peaks
+from closedform.analytic.numerical.refusals import DeclinedError
 
 EVEN_WITHIN = 1.5  # in sds. Beyond this, the gaps between nodes grow with the distance
 GEOMETRIC_WITHIN = 4.0  # in t. Beyond this they grow faster still, to cross a power-law tail
+# A line's placement adds about the square of its tolerance to an interpolated CDF. The outer lines
+# cannot be placed as closely, because they see the noise in the placement of the inner ones.
+INNERMOST_TOLERANCE, OUTER_TOLERANCE = 2e-3, 2e-2
+LEAST_SHARE_OF_SD = 0.05  # an outermost peak narrower than this, beside the mode's sd, is spurious
+FIRST_GUESS_PREFERENCE = 0.5  # in log density, so that lines do not flit between equal modes
+NEGLIGIBLE_WEIGHT = 1e-11  # of a line, or of all the nodes at one value of t
 
 
 def stretch(t: Array) -> Array:
@@ -68,26 +77,48 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Nesting:
-    """A density with its coordinates in an order, and a normal that guesses its conditionals.
+    """A density with its coordinates in an order, and the modes that guide the search for mass.
 
     A level is a place in that order. A prefix holds the coordinates of the levels before one.
     """
 
     density: LogDensity
     order: tuple[int, ...]
-    point: Array
-    axes: Array
-    """A square root of the normal's covariance. Like `point`, it is in the density's own order."""
+    modes: Sequence[Mode]
+    guide: "Sequence[Level]" = ()
+    """The levels of an earlier grid, which show where to look for lines near their own."""
 
     @cached_property
-    def _cholesky(self) -> Array:
-        return np.asarray(np.linalg.qr(self.axes[list(self.order)].T).R.T)
+    def normals(self) -> list[tuple[Array, Array]]:
+        """Each mode's point and the Cholesky factor of its covariance, in this order."""
+        order = list(self.order)
+        return [(mode.point[order], np.linalg.qr(mode.axes[order].T).R.T) for mode in self.modes]
 
-    def guess(self, prefixes: Array) -> Array:
-        """The normal's mean at the next level, given prefixes of shape (..., level)."""
-        level, mean, factor = prefixes.shape[-1], self.point[list(self.order)], self._cholesky
-        slopes = solve_triangular(factor[:level, :level].T, factor[level, :level])
-        return np.asarray(mean[level] + (prefixes - mean[:level]) @ slopes)
+    @property
+    def origin(self) -> Array:
+        """The first mode's point, in this order."""
+        return self.normals[0][0]
+
+    def _guesses(self, prefixes: Array) -> tuple[Array, Array]:
+        """A centre and a scale for the line through each prefix, from the mode that suits it."""
+        level = prefixes.shape[1]
+        centres, scales = [], []
+        if self.guide and len(self.modes) == 1:
+            centre, scale = _placement_near(self.guide, prefixes)
+            centres.append(centre)
+            scales.append(scale)
+        else:
+            for mean, factor in self.normals:
+                slopes = solve_triangular(factor[:level, :level].T, factor[level, :level])
+                centres.append(mean[level] + (prefixes - mean[:level]) @ slopes)
+                scales.append(np.full(len(prefixes), abs(factor[level, level])))
+        # Far out in a heavy tail, a slope from nearer in can lead a long way astray.
+        centres.append(np.full(len(prefixes), self.origin[level]))
+        scales.append(scales[0])
+        heights = self.log_mass(extended(prefixes, np.stack(centres)))
+        heights[0] += FIRST_GUESS_PREFERENCE
+        best = heights.argmax(axis=0), np.arange(len(prefixes))
+        return np.stack(centres)[best], np.stack(scales)[best]
 
     def log_mass(self, prefixes: Array) -> Array:
         """The log density at prefixes, with later levels integrated out by Laplace's method."""
@@ -103,14 +134,23 @@ class Nesting:
             return Peaks(*np.ones((3, *shape)))
         found = find_peaks(
             lambda lines, positions: self.log_mass(extended(rows[lines], positions)),
-            self.guess(rows),
-            np.full(len(rows), abs(self._cholesky[level, level])),
+            *self._guesses(rows),
+            INNERMOST_TOLERANCE if level + 1 == self.density.dim else OUTER_TOLERANCE,
         )
         return Peaks(*(part.reshape(shape) for part in found))
 
-    @cached_property
-    def first_peak(self) -> Peaks:
-        return self.peaks(np.empty(0))
+    def first_peak(self) -> tuple[Array, Array]:
+        """The centre and scale of the outermost line, which every later grid keeps."""
+        if self.guide:
+            return self.guide[0].centres, self.guide[0].scales / self.guide[0].axis.zoom
+        peak = self.peaks(np.empty(0))
+        if not np.isfinite(peak.log_mass):
+            raise DeclinedError("the density has no smooth peak that floats can resolve")
+        # Laplace's method jumps where a conditional splits in two, and a jump looks like a spike.
+        mode_sd = np.abs(self.normals[0][1][0, 0])
+        if self.modes[0].ending is Ending.PEAK and peak.scale < LEAST_SHARE_OF_SD * mode_sd:
+            return self.origin[0], mode_sd
+        return peak.centre, peak.scale
 
 
 def extended(prefixes: Array, positions: Array) -> Array:
@@ -124,9 +164,8 @@ class Level:
     """All the lines of one coordinate. Arrays have one dimension for each earlier level."""
 
     axis: Axis
+    prefixes: Array
     centres: Array
-    offsets: Array
-    """The centres less the nesting's guess, which interpolate better along a thin ridge."""
     scales: Array
     heights: Array
     """The log of the joint density of t at this level and the earlier ones, at each node."""
@@ -136,6 +175,28 @@ class Level:
         return np.asarray(
             self.centres[..., None] + self.scales[..., None] * stretch(self.axis.nodes)
         )
+
+    @cached_property
+    def _trend(self) -> tuple[Array, float, Array]:
+        masses = self.weights.sum(axis=-1)
+        heaviest = np.unravel_index(masses.argmax(), masses.shape)
+        prefix, centre = self.prefixes[heaviest], float(self.centres[heaviest])
+        kept = masses > NEGLIGIBLE_WEIGHT
+        moves = (self.prefixes[kept] - prefix) / self.scales[kept][:, None]
+        sizes = np.linalg.norm(moves, axis=0) + np.finfo(float).tiny
+        slopes, *_ = np.linalg.lstsq(moves / sizes, ((self.centres - centre) / self.scales)[kept])
+        return prefix, centre, slopes / sizes
+
+    def trend(self, prefixes: Array) -> Array:
+        """A linear fit to the centres, which is too steep to interpolate along a thin ridge."""
+        prefix, centre, slopes = self._trend
+        return np.asarray(centre + (prefixes - prefix) @ slopes)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """The centres less their trend, and 0 on lines that have no mass."""
+        has_mass = np.isfinite(self.heights).any(axis=-1)
+        return np.where(has_mass, self.centres - self.trend(self.prefixes), 0)
 
     @cached_property
     def scores(self) -> Array:
@@ -149,16 +210,42 @@ class Level:
         return np.asarray(weights / weights.sum())
 
 
+def _placement_near(levels: Sequence[Level], prefixes: Array) -> tuple[Array, Array]:
+    """The centre and scale of the line through each prefix, linearly interpolated."""
+    line: list[Array] = []
+
+    def at_line(table: Array) -> Array:
+        if not line:
+            return np.full(len(prefixes), table)
+        return map_coordinates(table, np.stack(line), order=1, mode="nearest")
+
+    while True:
+        level = levels[len(line)]
+        centre = level.trend(prefixes[:, : len(line)]) + at_line(level.offsets)
+        scale = np.exp(at_line(np.log(level.scales)))
+        if len(line) == prefixes.shape[1]:
+            return centre, scale / level.axis.zoom
+        line.append(level.axis.index_of((prefixes[:, len(line)] - centre) / scale))
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """A density, evaluated on nested lines."""
 
     nesting: Nesting
+    """It has this grid as its guide."""
     levels: tuple[Level, ...]
 
     @property
     def axes(self) -> list[Axis]:
         return [level.axis for level in self.levels]
+
+    def weighted_points(self) -> tuple[Array, Array]:
+        """The nodes that hold any mass, in the density's own order, and their probabilities."""
+        last = self.levels[-1]
+        points = extended(last.prefixes[..., None, :], last.positions)
+        kept = last.weights > NEGLIGIBLE_WEIGHT
+        return points[kept][:, np.argsort(self.nesting.order)], last.weights[kept]
 
     @property
     def log_evidence(self) -> float:
@@ -169,21 +256,24 @@ class Grid:
 def evaluate(nesting: Nesting, axes: Sequence[Axis]) -> Grid:
     """Place every line, evaluate the density at the innermost nodes, and sum outwards."""
     prefixes, log_volumes = np.empty(0), np.zeros(())
-    placements = []
+    placements: list[tuple[Axis, Array, Array, Array]] = []
     for axis in axes:
-        peaks = nesting.peaks(prefixes) if placements else nesting.first_peak
-        guesses = nesting.guess(prefixes)
-        is_usable = np.isfinite(peaks.log_mass)
-        centres = np.where(is_usable, peaks.centre, guesses)
-        scales = np.where(is_usable, peaks.scale, 1) * axis.zoom
-        placements.append((axis, centres, centres - guesses, scales))
+        if placements:
+            peaks = nesting.peaks(prefixes)
+            is_usable = np.isfinite(peaks.log_mass)
+            centres = np.where(is_usable, peaks.centre, nesting.origin[len(placements)])
+            scales = np.where(is_usable, peaks.scale, 1)
+        else:
+            is_usable, (centres, scales) = np.array(True), nesting.first_peak()
+        scales = np.asarray(scales * axis.zoom)
+        placements.append((axis, prefixes, centres, scales))
         positions = centres[..., None] + scales[..., None] * stretch(axis.nodes)
         prefixes = extended(prefixes[..., None, :], positions)
         log_volumes = np.where(is_usable, log_volumes + np.log(scales), -np.inf)
         log_volumes = log_volumes[..., None] + log_stretch_slope(axis.nodes)
     heights = nesting.log_mass(prefixes) + log_volumes
     levels: list[Level] = []
-    for axis, centres, offsets, scales in reversed(placements):
-        levels.insert(0, Level(axis, centres, offsets, scales, heights))
+    for axis, prefixes, centres, scales in reversed(placements):
+        levels.insert(0, Level(axis, prefixes, centres, scales, heights))
         heights = log_sums(heights) + np.log(axis.step)
-    return Grid(nesting, tuple(levels))
+    return Grid(replace(nesting, guide=levels), tuple(levels))

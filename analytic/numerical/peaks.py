@@ -9,7 +9,6 @@ from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import RELATIVE_PROBING_FALL, WIDEST
 
 FALL = 0.125  # a normal's log density falls this far in half an sd
-TOLERANCE = 2e-3  # of the centre and scale. It adds about its square to an interpolated CDF
 MOST_STEPS = 70
 MOST_BLIND_STEPS = 12  # on a line where no mass has been seen
 STRIDE_RATIO = 4.0
@@ -38,7 +37,9 @@ class Peaks(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def find_peaks(heights_at: Callable[[Array, Array], Array], centre: Array, scale: Array) -> Peaks:
+def find_peaks(
+    heights_at: Callable[[Array, Array], Array], centre: Array, scale: Array, tolerance: float
+) -> Peaks:
     """Find on each line a point from which the log density falls by `FALL` at equal distances.
 
     Unlike the curvature at the mode, that gives a useful scale at a flat top or a cusp.
@@ -49,6 +50,8 @@ def find_peaks(heights_at: Callable[[Array, Array], Array], centre: Array, scale
         Gives log densities from the indices of m lines, and positions of shape (..., m) on them.
     centre, scale
         A guess for each line.
+    tolerance
+        How far out the centre and the scale may be, as a share of the scale.
     """
     centre, stride = centre.copy(), scale * np.sqrt(2 * FALL)
     lines = np.arange(len(centre))
@@ -63,7 +66,7 @@ def find_peaks(heights_at: Callable[[Array, Array], Array], centre: Array, scale
         rescaling = np.log(wanted / np.maximum(fall, 0)) / 2
         rescaling = np.clip(np.nan_to_num(rescaling), *np.log(LARGEST_RESCALING) * SIDES)
         is_near = (np.abs(shift) < 1) & (np.abs(rescaling) < np.log(2))
-        is_done = is_near & (np.abs(shift) + np.abs(rescaling) < TOLERANCE)
+        is_done = is_near & (np.abs(shift) + np.abs(rescaling) < tolerance)
 
         # The top of the parabola through the three points competes with the points themselves.
         top, promise = here + shift * width, fall * shift**2
@@ -88,7 +91,7 @@ def find_peaks(heights_at: Callable[[Array, Array], Array], centre: Array, scale
             width * np.exp(damping[lines] * rescaling),
         )
         is_stuck = (stride[lines] > WIDEST) | (stride[lines] < np.spacing(np.abs(here)))
-        is_stuck |= (damping[lines] < TOLERANCE) | (is_blind & (count >= MOST_BLIND_STEPS))
+        is_stuck |= (damping[lines] < tolerance) | (is_blind & (count >= MOST_BLIND_STEPS))
         lines = lines[~(is_done | is_stuck)]
         if len(lines) == 0:
             break

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from closedform.analytic.arrays import Array
-from closedform.analytic.numerical.density import Budget
+from closedform.analytic.numerical.density import Budget, OverBudgetError
 from closedform.analytic.numerical.grid_errors import axis_errors, outermost_error_is_central
-from closedform.analytic.numerical.modes import Mode
 from closedform.analytic.numerical.nested_grid import (
+    NEGLIGIBLE_WEIGHT,
     Axis,
     Grid,
     Level,
@@ -24,12 +24,13 @@ from closedform.analytic.numerical.nested_grid import (
 from closedform.analytic.numerical.refusals import DeclinedError
 
 TARGET_ERRORS = {1: 1e-6, 2: 1e-5, 3: 1e-4}  # by dimension. True errors are far smaller
-FIRST_AXIS = Axis(-4.0, 4.0, 0.5)  # it reaches 80 sds
+FIRST_AXIS = Axis(-4.0, 4.0, 1.0)  # it reaches 80 sds
+SURVEY_STEP = 0.35
 FURTHEST_T = 16.0  # which is 1e47 sds away
-WIDENING = 1.5
-NEGLIGIBLE_WEIGHT = 1e-12  # of all the nodes at one value of t. A range is cut back to this
-MOST_WEIGHT_AT_AN_END = 1e-10
+WIDENING, LATER_WIDENING = 2.0, 1.25  # of a range. A fine grid costs more, and needs less
+MOST_WEIGHT_AT_AN_END = 1e-9
 MOST_WEIGHT_AT_A_CUT = 1e-8  # a right draw may be made to look extreme about this often
+NOISE_LEVEL = 5e-4  # an error below this that a finer grid does not reduce is put down to rounding
 CONVERGENCE_ORDER = 6  # errors fall about as this power of the step
 LEAST_REFINEMENT, MOST_REFINEMENT = 1.2, 2.5  # of one axis, in one round
 ZOOM = 0.25
@@ -46,17 +47,18 @@ class Refined(NamedTuple):
     error: float
 
 
-def survey(nesting: Nesting, modes: Sequence[Mode]) -> Grid:
+def survey(nesting: Nesting) -> Grid:
     """A coarse grid that holds all of the mass, with nodes on each of the modes."""
-    return _covering(nesting, _axes_through(nesting, modes))
+    sparse = _covering(nesting, _axes_through_modes(nesting), WIDENING)
+    axes = [_trimmed(level) for level in sparse.levels]
+    return _covering(sparse.nesting, [replace(a, step=min(a.step, SURVEY_STEP)) for a in axes])
 
 
-def _axes_through(nesting: Nesting, modes: Sequence[Mode]) -> list[Axis]:
+def _axes_through_modes(nesting: Nesting) -> list[Axis]:
     """First axes that reach each mode, in steps of at most two of its sds."""
     axes = [FIRST_AXIS] * nesting.density.dim
-    for mode in modes if len(modes) > 1 else ():
-        point = mode.point[list(nesting.order)]
-        sds = np.abs(np.diag(np.linalg.qr(mode.axes[list(nesting.order)].T).R))
+    for point, factor in nesting.normals if len(nesting.modes) > 1 else ():
+        sds = np.abs(np.diag(factor))
         for level, axis in enumerate(axes):
             peak = nesting.peaks(point[:level])
             t = unstretch((point[level] - peak.centre) / peak.scale)
@@ -68,7 +70,7 @@ def _axes_through(nesting: Nesting, modes: Sequence[Mode]) -> list[Axis]:
     return axes
 
 
-def _covering(nesting: Nesting, axes: Sequence[Axis]) -> Grid:
+def _covering(nesting: Nesting, axes: Sequence[Axis], widening: float = LATER_WIDENING) -> Grid:
     """Evaluate a grid, and widen it until its ends hold no mass."""
     while True:
         if _cost(axes) > MOST_NODES:
@@ -76,10 +78,10 @@ def _covering(nesting: Nesting, axes: Sequence[Axis]) -> Grid:
         grid = evaluate(nesting, axes)
         if not np.isfinite(grid.log_evidence):
             raise DeclinedError("the density has no smooth peak that floats can resolve")
-        wider = [_widened(*pair) for pair in zip(grid.levels, nesting.order, strict=True)]
+        wider = [_widened(*pair, widening) for pair in zip(grid.levels, nesting.order, strict=True)]
         if wider == list(axes):
             return grid
-        axes = wider
+        nesting, axes = grid.nesting, wider
 
 
 def _profile(level: Level) -> Array:
@@ -87,20 +89,20 @@ def _profile(level: Level) -> Array:
     return np.asarray(level.weights.reshape(-1, len(level.axis.nodes)).sum(axis=0))
 
 
-def _widened(level: Level, coordinate: int) -> Axis:
+def _widened(level: Level, coordinate: int, widening: float) -> Axis:
     axis = level.axis
     ends = np.array([axis.low, axis.high])
     is_open = _profile(level)[[0, -1]] > MOST_WEIGHT_AT_AN_END
     if np.any(is_open & (np.abs(ends) >= FURTHEST_T)):
         raise DeclinedError(f"the tail of coordinate {coordinate} is too heavy to integrate")
-    low, high = np.where(is_open, np.clip(WIDENING * ends, -FURTHEST_T, FURTHEST_T), ends)
+    low, high = np.where(is_open, np.clip(widening * ends, -FURTHEST_T, FURTHEST_T), ends)
     return replace(axis, low=float(low), high=float(high))
 
 
 def _trimmed(level: Level) -> Axis:
     axis = level.axis
     first, last = axis.nodes[_profile(level) > NEGLIGIBLE_WEIGHT][[0, -1]]
-    margin = axis.step / 2
+    margin = axis.step / 4
     return replace(axis, low=min(first - margin, -1.0), high=max(last + margin, 1.0))
 
 
@@ -122,9 +124,21 @@ def refine(grid: Grid, depth: int, budget: Budget, share: float) -> Refined:
         axes = _finer_axes(grid, errors, min(budget.left - reserve, MOST_NODES))
         if axes is None:
             break
-        grid = _covering(grid.nesting, axes)
-        errors = axis_errors(grid, depth)
+        try:
+            finer = _covering(grid.nesting, axes)
+        except OverBudgetError:  # it had to be widened, and the grid in hand may be good enough
+            break
+        finer_errors = axis_errors(finer, depth)
+        if errors.sum() < min(finer_errors.sum(), NOISE_LEVEL):
+            break
+        grid, errors = finer, finer_errors
     return Refined(grid, float(errors.sum()))
+
+
+def cost_to_refine(grid: Grid, depth: int) -> float:
+    """Roughly how many evaluations a grid like this one needs, to meet the target."""
+    excess = np.maximum(axis_errors(grid, depth) / TARGET_ERRORS[len(grid.levels)], 1)
+    return _cost(grid.axes) * float(np.prod(excess ** (1 / CONVERGENCE_ORDER)))
 
 
 def _finer_axes(grid: Grid, errors: Array, allowance: float) -> list[Axis] | None:
@@ -132,7 +146,7 @@ def _finer_axes(grid: Grid, errors: Array, allowance: float) -> list[Axis] | Non
     axes = [_trimmed(level) for level in grid.levels]
     target = TARGET_ERRORS[len(axes)]
     is_cusp = axis_errors(grid, 1)[0] > target and outermost_error_is_central(grid)
-    if is_cusp and axes[0].zoom > SMALLEST_ZOOM and axes[0].step < FIRST_AXIS.step / 2:
+    if is_cusp and axes[0].zoom > SMALLEST_ZOOM and axes[0].step < SURVEY_STEP / 1.5:
         low, high = unstretch(stretch(np.array([axes[0].low, axes[0].high])) / ZOOM)
         axes[0] = Axis(float(low), float(high), axes[0].step, axes[0].zoom * ZOOM)
 

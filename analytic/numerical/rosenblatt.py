@@ -35,10 +35,13 @@ class ScoreLines:
         def excess(index: Array, wanted: Array, *outer: Array) -> Array:
             return np.asarray(self._scores(*outer, index) - wanted)
 
-        tolerances = {"xatol": INDEX_TOLERANCE, "fatol": INDEX_TOLERANCE}
-        return np.asarray(
-            find_root(excess, (first, last), args=(score, *line), tolerances=tolerances).x
+        root = find_root(
+            excess,
+            (first, last),
+            args=(score, *line),
+            tolerances={"xatol": INDEX_TOLERANCE, "fatol": INDEX_TOLERANCE},
         )
+        return np.asarray(root.x)
 
     def clipped(self, index: Array) -> Array:
         """The nearest index within the grid."""
@@ -67,7 +70,9 @@ class Rosenblatt:
 
     def _placement(self, prefixes: Array, line: list[Array]) -> tuple[Array, Array]:
         offsets, log_scales, _ = self._tables[len(line)]
-        return self._grid.nesting.guess(prefixes) + offsets(*line), np.exp(log_scales(*line))
+        return self._grid.levels[len(line)].trend(prefixes) + offsets(*line), np.exp(
+            log_scales(*line)
+        )
 
     @np.errstate(all="ignore")
     def to_scores(self, points: Array) -> Array:

@@ -8,11 +8,11 @@ from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import WIDEST
 from closedform.analytic.numerical.marginals import Marginal
 from closedform.analytic.numerical.nested_grid import Axis, Grid, Nesting, evaluate, extended
-from closedform.analytic.numerical.refinement import FURTHEST_T
 from closedform.analytic.numerical.refusals import DeclinedError, ImproperError
 
 TAIL_DEPTH = 200.0  # in log density. A moment is then found unless it is within 6% of diverging
 TAIL_STRETCH = 0.7  # in t, and how far a tail is followed at first. Each later stretch is doubled
+FURTHEST_IN_A_TAIL = 12.0  # in t, which is 1e17 sds. That is far enough for a power-law tail
 CLIFF_DEPTH = 600.0  # nodes that are deeper than this would underflow
 SIGNIFICANT_DEPTH = 20.0  # a tail that climbs back to this depth holds mass that the grid missed
 
@@ -20,6 +20,7 @@ SIGNIFICANT_DEPTH = 20.0  # a tail that climbs back to this depth holds mass tha
 LADDER = np.r_[2.0 ** np.arange(9), np.geomspace(1e3, WIDEST, 19)]
 RUNGS_COMPARED = 3
 LEVEL_TOLERANCE = 1e-3  # a log density that moves less than this over those rungs is level
+ROUNDING_NOISE = 1.0  # in log density, where a peak is only a few floats wide
 # exp(2x) and exp(x) overflow, or underflow, between these values of |x|.
 OVERFLOWS = np.array([[350.0, 380.0], [700.0, 750.0]])
 
@@ -45,8 +46,8 @@ def _follow(grid: Grid, side: int) -> Array:
     inner = [replace(axis, step=2 * axis.step) for axis in grid.axes[1:]]
     end = 0 if side < 0 else -1
     t, heights, length = first.axis.nodes[end], first.heights[[end]], TAIL_STRETCH
-    while heights[-1] > peak - TAIL_DEPTH and abs(t) < FURTHEST_T:
-        reach = min(max(length, 2 * step), FURTHEST_T + 2 * step - abs(t))
+    while heights[-1] > peak - TAIL_DEPTH and abs(t) < FURTHEST_IN_A_TAIL:
+        reach = min(max(length, 2 * step), FURTHEST_IN_A_TAIL + 2 * step - abs(t))
         low, high = sorted([t + side * step, t + side * reach])
         stretch = Axis(low, high, step, first.axis.zoom)
         further = evaluate(grid.nesting, [stretch, *inner]).levels[0].heights[::side][1:]
@@ -68,7 +69,7 @@ def require_proper(nesting: Nesting) -> None:
     a ridge that narrows.
     """
     coordinate = nesting.order[0]
-    origin = nesting.point[coordinate]
+    origin = nesting.origin[0]
     for side in (1, -1):
         positions = origin + side * LADDER
         heights = nesting.log_mass(positions[:, None])
@@ -78,10 +79,12 @@ def require_proper(nesting: Nesting) -> None:
         last = slice(usable - RUNGS_COMPARED, usable)
         rises = np.diff(heights[last])
         if usable == len(LADDER):
-            is_improper = np.all(rises + np.diff(np.log(LADDER[last])) > -LEVEL_TOLERANCE)
+            is_improper = float(np.min(rises + np.diff(np.log(LADDER[last])))) > -LEVEL_TOLERANCE
         elif _is_lost_in_rounding(nesting, positions[usable]):
             earlier = heights[max(usable - 2 * RUNGS_COMPARED, 0) : usable]
-            is_improper = np.any(np.abs(np.diff(earlier)) < LEVEL_TOLERANCE) and rises.sum() > -1
+            # The last rungs are noisy, so it is enough that the density was level just before.
+            was_level = np.abs(np.diff(earlier)).min() < LEVEL_TOLERANCE
+            is_improper = was_level and rises.sum() > -ROUNDING_NOISE
         else:
             is_improper = rises.min() > -LEVEL_TOLERANCE and _ends_in_overflow(nesting, side)
         if is_improper:
@@ -90,7 +93,7 @@ def require_proper(nesting: Nesting) -> None:
 
 def require_no_flat_line(nesting: Nesting) -> None:
     """Raise `ImproperError` if the last coordinate is flat when the others are held still."""
-    point = nesting.point[list(nesting.order)]
+    point = nesting.origin
     peak = nesting.peaks(point[:-1])
     if peak.scale >= WIDEST and np.isfinite(peak.height):
         coordinate = nesting.order[-1]
