@@ -171,6 +171,10 @@ class ModelTarget(Target):
     @abstractmethod
     def log_densities(self, points: Array) -> Array: ...
 
+    def log_densities_at_draws(self, points: Array) -> Array:
+        """`log_densities` at points that are not in the far tails, so no exception is excused."""
+        return self.log_densities(points)
+
     @abstractmethod
     def gradients(self, points: Array) -> Array: ...
 

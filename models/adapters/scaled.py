@@ -1,0 +1,74 @@
+"""The centre and scale of a target whose model is evaluated outside a compiled graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from math import prod
+from typing import Self
+
+import numpy as np
+
+from closedform.models import Array
+from closedform.models.target import ModelTarget
+
+START_SPREADS = (1.0, 3.0, 10.0, 100.0)
+STARTS_PER_SPREAD = 16
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledTarget(ModelTarget):
+    """A target over z, where the model's own unconstrained vector is centre + scale * z."""
+
+    centre: Array = field(repr=False)
+    scale: Array = field(repr=False)
+
+    def rescaled(self, centre: Array, scale: Array) -> Self:
+        is_continuous = self._is_continuous()
+        return replace(
+            self,
+            start=np.where(is_continuous, 0.0, centre),
+            centre=np.where(is_continuous, self._unscaled(centre), 0.0),
+            scale=np.where(is_continuous, self.scale * scale, 1.0),
+        )
+
+    def jittered(self, rng: np.random.Generator) -> Self:
+        start = self.start + self._is_continuous() * rng.uniform(-1, 1, self.dim)
+        is_possible = np.isfinite(self.log_density(start))
+        return replace(self, start=start if is_possible else self.start.copy())
+
+    def with_finite_start(self) -> Self:
+        """The same target, started at the nearest of some fixed points that has a density.
+
+        If none has, the start stays as it is.
+        """
+        rng = np.random.default_rng(0)
+        for spread in (0.0, *START_SPREADS):
+            count = STARTS_PER_SPREAD if spread else 1
+            moves = spread * rng.uniform(-1, 1, (count, self.dim))
+            points = self.start + np.where(self._is_continuous(), moves, np.round(moves))
+            values = self.log_densities(points)
+            if np.isfinite(values).any():
+                best = np.argmax(np.where(np.isfinite(values), values, -np.inf))
+                return replace(self, start=points[best])
+        return self
+
+    def _is_continuous(self) -> Array:
+        is_continuous = np.ones(self.dim, dtype=bool)
+        for name in self.discrete:
+            is_continuous[self.coordinates[name]] = False
+        return is_continuous
+
+    def _unscaled(self, points: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.asarray(self.centre + self.scale * points)
+
+    def _scaled(self, unscaled: Array) -> Array:
+        return np.asarray((unscaled - self.centre) / self.scale)
+
+
+def end_to_end(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, slice]:
+    """Where each array lies in a vector that holds them all, in order."""
+    places, first = {}, 0
+    for name, shape in shapes.items():
+        places[name] = slice(first, first + prod(shape))
+        first += prod(shape)
+    return places
