@@ -29,6 +29,8 @@ class Lines:
     """The other parameters follow it, so its conditional is like its marginal."""
     fixed: dict[str, Line]
     """The other parameters stay as they are."""
+    non_centred: dict[str, Line]
+    """For a scale: what it scales moves in proportion."""
     discrete: dict[str, Line]
 
 
@@ -41,11 +43,11 @@ class Conditionals(FromModel):
     only
         The labels of the elements that get lines, if not all of them.
     advance
-        It is told how many lines have been worked out, and how many will be.
+        It is told what share of the lines has been worked out.
     """
 
     only: Collection[str] | None = None
-    advance: Callable[[int, int], None] = lambda done, total: None
+    advance: Callable[[float], None] = lambda share: None
 
     @cached_property
     def chosen(self) -> list[str]:
@@ -62,7 +64,7 @@ class Conditionals(FromModel):
         }
         rows = [row for row, k in enumerate(self.labels) if k in chosen and k in continuous]
         if not rows:
-            return Lines({}, {}, discrete)
+            return Lines({}, {}, {}, discrete)
 
         # Near the middle of the draws, each element is a linear function of the coordinates.
         steps = sds * self.depends_on.any(axis=0)
@@ -78,7 +80,8 @@ class Conditionals(FromModel):
         labels = [self.labels[row] for row in rows]
         following = dict(zip(labels, directions.with_others_following(), strict=True))
         fixed = dict(zip(labels, directions.with_others_fixed(), strict=True))
-        return Lines(following, fixed, discrete)
+        forms = {label: directions.non_centred(line) for label, line in following.items()}
+        return Lines(following, fixed, {k: line for k, line in forms.items() if line}, discrete)
 
     def jumps_from(self, points: Array) -> list[Jump]:
         """From the mode that most of these draws are near, to the greatest of any others."""

@@ -27,6 +27,7 @@ MOST_SCALES = 6
 WELL_SUITED = 0.1  # A straight line that leaves less than this share unexplained needs no help.
 LEAST_GAIN = 0.8  # A funnel's line must leave at most this much of what the straight one does.
 LEAST_RATE = 0.02  # For each sd of the scale. A slower stretch cannot show where its centre is.
+NEAR_ZERO = 0.25  # In sds. A fitted centre is seldom further than this from the true one.
 
 
 def robust_sds(columns: Array) -> Array:
@@ -103,6 +104,30 @@ class Directions:
             lines[index] = self._funnel_line(index) or lines[index]
         return lines
 
+    def non_centred(self, line: Line) -> Line | None:
+        """The line of the textbook's non-centred form, if this fitted one is close to such a line.
+
+        A fit suits the draws that it saw. Only the exact form goes on down a funnel's neck, where
+        biased draws never were. In it, each rate is a half or a whole power of the scale, and each
+        centre is a parent or a constant, which is usually zero.
+        """
+        if line.rates is None or line.slopes is None:
+            return None
+        (scale,) = np.flatnonzero(line.gauge)
+        speed = line.velocity[scale]
+        rates = speed * np.round(2 * line.rates / speed) / 2
+        if not (is_scaled := rates != 0).any():
+            return None
+        slopes = np.round(line.slopes) * is_scaled[:, None]
+        deviations = (self.points - self.points[:, line.parents] @ slopes.T)[:, is_scaled]
+        middles = (self.origin - slopes @ self.origin[line.parents])[is_scaled]
+        centre = np.median(middles - line.velocity[is_scaled] / line.rates[is_scaled])
+        if abs(centre) < NEAR_ZERO * np.median(robust_sds(deviations)):
+            centre = 0.0
+        velocity = speed * np.eye(1, len(rates), scale)[0]
+        velocity[is_scaled] = rates[is_scaled] * (middles - centre)
+        return Line(self.origin, line.gauge, velocity, rates, line.parents, slopes)
+
     def _straight(self, gauge: Array, direction: Array) -> Line:
         if not abs(speed := gauge @ direction) > 1e-9:
             direction, speed = gauge, gauge @ gauge
@@ -161,6 +186,8 @@ class Directions:
         rates, slopes = np.zeros(len(gauge)), np.zeros((len(gauge), len(parents)))
         for group, rate in zip(groups, weights, strict=False):
             rates[group] = rate
+        if np.abs(rates).max() < LEAST_RATE:
+            return None
         drift_weights = weights[len(groups) :].reshape(len(families), len(parents))
         for family, drift in zip(families, drift_weights, strict=True):
             # A stretch about a centre that moves with a parent is a stretch plus such a drift.

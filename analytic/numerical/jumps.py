@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import LogDensity
-from closedform.analytic.numerical.lines import Sample, place_in_cell
+from closedform.analytic.numerical.lines import Cells, Sample
 from closedform.analytic.numerical.modes import Mode
 
 
@@ -29,8 +29,8 @@ class Jump:
         """Whether the second mode's normal is the higher one at each point."""
         return np.asarray(self.second.normal_heights(points) > self.first.normal_heights(points))
 
-    def uniforms(self, density: LogDensity, sample: Sample, shares: Array) -> Array:
-        """They are too low if the draws favour the first mode, and too high for the second."""
+    def cells(self, density: LogDensity, sample: Sample) -> Cells:
+        """Each draw and its partner, with the first mode before the second."""
         transport, log_jacobian = self._transport()
         points, is_second = sample.points, self.is_nearer_second(sample.points)
         forward = self.second.point + (points - self.first.point) @ transport.T
@@ -38,9 +38,10 @@ class Jump:
         partners = np.where(is_second[:, None], backward, forward)
         heights = density.values_at(partners) + np.where(is_second, -log_jacobian, log_jacobian)
         is_paired = self.is_nearer_second(partners) != is_second
-        ratios = np.where(is_paired, heights - sample.heights, -np.inf)
-        before, after = np.where(is_second, ratios, -np.inf), np.where(is_second, -np.inf, ratios)
-        return place_in_cell(before, after, shares)
+        distances = np.array([np.zeros(len(points)), np.where(is_second, -1.0, 1.0)])
+        return Cells.of(
+            distances, np.array([sample.heights, np.where(is_paired, heights, -np.inf)])
+        )
 
     def _transport(self) -> tuple[Array, float]:
         """The map that turns points the least, and the log of its determinant."""

@@ -12,14 +12,16 @@ it. A poor choice of line or step costs power, and never validity.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
-from scipy.special import exprel
+from scipy.special import exprel, softmax
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import LogDensity
 
 POINTS_IN_A_CELL = 8
+POINTS_IN_A_FUNNEL_CELL = 16  # The log of a scale has a long tail towards the neck.
 STEP = 0.9  # In conditional sds. A cell then spans ±3.6 sds, and V adds 7% to a score's variance.
 
 # Three points give a parabola, and so a guess at each conditional's centre and sd. A second
@@ -62,6 +64,10 @@ class Line:
     def expansion(self) -> float:
         """The log Jacobian of a move of one unit."""
         return 0.0 if self.rates is None else float(self.rates.sum())
+
+    @property
+    def points_in_a_cell(self) -> int:
+        return POINTS_IN_A_CELL if self.rates is None else POINTS_IN_A_FUNNEL_CELL
 
     def moved(self, points: Array, distances: Array) -> Array:
         """Each point, moved along its line by its own distance."""
@@ -108,41 +114,60 @@ class Sample:
         return Sample(self.points[rows], self.heights[rows])
 
 
-def uniforms_along(line: Line, density: LogDensity, sample: Sample, shares: Array) -> Array:
-    """Each draw's conditional CDF along its line. `shares` are the independent uniforms V."""
+@dataclass(frozen=True)
+class Cells:
+    """The points of each draw's cell. Arrays are (point, draw), and the draw is the first point."""
+
+    distances: Array
+    """Along the line, from the draw."""
+    probabilities: Array
+
+    @classmethod
+    def of(cls, distances: Array, heights: Array) -> Self:
+        return cls(distances, softmax(heights, axis=0))
+
+    def uniforms(self, shares: Array) -> Array:
+        """Each draw's conditional CDF. `shares` are the independent uniforms V."""
+        before = np.sum(self.probabilities, axis=0, where=self.distances < 0)
+        return np.asarray(before + shares * self.probabilities[0])
+
+
+def cells_along(line: Line, density: LogDensity, sample: Sample) -> Cells:
+    """With steps that suit each draw's own conditional."""
     positions = line.positions(sample.points)
     centres, sds = _conditional_guesses(line, density, sample.points, positions)
     steps = STEP * sds
-    places = np.floor((positions - centres) / steps + POINTS_IN_A_CELL / 2)
-    return _uniforms_in_cells(line, density, sample, places, steps, shares)
+    return _cells(line, density, sample, (positions - centres) / steps, steps)
 
 
-def uniforms_along_integers(
-    line: Line, density: LogDensity, sample: Sample, shares: Array
-) -> Array:
-    """The same for a discrete coordinate, where a unit of position is a whole number of values."""
-    places = np.floor(line.positions(sample.points) + POINTS_IN_A_CELL / 2 + 1e-9)
-    return _uniforms_in_cells(line, density, sample, places, np.ones(len(places)), shares)
+def cells_along_integers(line: Line, density: LogDensity, sample: Sample) -> Cells:
+    """For a discrete coordinate, where a unit of position is a whole number of its values."""
+    places = line.positions(sample.points) + 1e-9  # Rounding must not move a value across an edge.
+    return _cells(line, density, sample, places, np.ones(len(places)))
 
 
-def _uniforms_in_cells(
-    line: Line, density: LogDensity, sample: Sample, places: Array, steps: Array, shares: Array
-) -> Array:
-    """`places` counts each draw's steps from the start of the central cell."""
-    own = places % POINTS_IN_A_CELL
-    before, after = np.full(len(own), -np.inf), np.full(len(own), -np.inf)
-    for turn in range(1, POINTS_IN_A_CELL):
-        offsets = (own + turn) % POINTS_IN_A_CELL - own
-        heights = _heights(line, density, sample.points, offsets * steps) - sample.heights
-        before = np.logaddexp(before, np.where(offsets < 0, heights, -np.inf))
-        after = np.logaddexp(after, np.where(offsets > 0, heights, -np.inf))
-    return place_in_cell(before, after, shares)
+def _cells(line: Line, density: LogDensity, sample: Sample, places: Array, steps: Array) -> Cells:
+    """`places` counts each draw's steps from the middle of the central cell."""
+    size = line.points_in_a_cell
+    own = np.floor(places + size / 2) % size
+    distances = ((own + np.arange(size)[:, None]) % size - own) * steps
+    others = [_heights(line, density, sample.points, row) for row in distances[1:]]
+    return Cells.of(distances, np.array([sample.heights, *others]))
 
 
-def place_in_cell(before: Array, after: Array, shares: Array) -> Array:
-    """The uniforms, from the log mass before and after each draw, as a multiple of its own."""
-    total = np.logaddexp(np.logaddexp(before, after), 0)
-    return np.asarray(np.exp(before - total) + shares * np.exp(-total))
+def pooled_uniforms(values: Array, probabilities: Array) -> Array:
+    """Each draw's place in the average of all the draws' conditionals, from (point, draw) arrays.
+
+    That average is the marginal after one exact Gibbs step, so it reaches where the draws stop
+    short. For right draws it errs along with them, which makes any test of these uniforms cautious.
+    """
+    order = np.argsort(values, axis=None)
+    ordered, weights = values.ravel()[order], probabilities.ravel()[order]
+    totals = np.cumulative_sum(weights, include_initial=True) / values.shape[1]
+    below, above = (totals[np.searchsorted(ordered, values[0], side)] for side in ("left", "right"))
+    # The most extreme draw has little but itself beyond it, which is no sign that it is wild.
+    least = 0.5 / values.shape[1]
+    return np.asarray(np.clip((below + above) / 2, least, 1 - least))
 
 
 def _heights(line: Line, density: LogDensity, points: Array, distances: Array) -> Array:

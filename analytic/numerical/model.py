@@ -13,6 +13,7 @@ from closedform.analytic.numerical.density import LogDensity
 from closedform.analytic.reference import Reference
 
 LAST_DIGITS = 1e-14  # An element that changes by less than this share of itself has not changed.
+ROUND_TRIP_TOLERANCE = 1e-3  # As a share of an element's largest value. It allows for float32.
 
 
 class Model(Protocol):
@@ -43,6 +44,9 @@ class Model(Protocol):
 
     def log_densities(self, points: Array) -> Array:
         """One for each row, with the Jacobian. It is NaN where the model gives NaN."""
+
+    def log_densities_at_draws(self, points: Array) -> Array:
+        """The same where the points are draws, so that no exception is put down to the tails."""
 
     def gradients(self, points: Array) -> Array:
         """One row for each, with zeros for discrete coordinates."""
@@ -119,6 +123,18 @@ class FromModel(Reference):
         with np.errstate(all="ignore"):
             columns = to_columns(self.model.constrain(points))
         return np.column_stack([columns[label] for label in self.labels])
+
+    def comes_back(self, points: Array, columns: Values, slack: Array | float = 0.0) -> Array:
+        """Whether each row of `columns` is what its point gives, within a slack for each element.
+
+        Shares that do not sum to one, or a matrix that is not symmetric, come back as other values.
+        """
+        given = np.column_stack([columns[label] for label in self.labels])
+        is_fixed = ~self.depends_on.any(axis=1)
+        sizes = np.maximum(np.abs(given).max(axis=0), is_fixed)
+        with np.errstate(all="ignore"):
+            errors = np.abs(self.elements_at(points) - given)
+        return np.asarray(np.all(errors <= ROUND_TRIP_TOLERANCE * sizes + slack, axis=1))
 
     def changes_at(self, point: Array, steps: Array) -> Array:
         """How each element (row) changes across one step in each coordinate (column)."""

@@ -14,10 +14,10 @@ from scipy.special import ndtr, stdtrit
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.distributions import Distribution, Normal
+from closedform.analytic.links import Link, link_for
 from closedform.validation.statistics import features
 from closedform.validation.statistics.estimates import SeriesEstimates
 from closedform.validation.statistics.features import LOCATION, SPREAD, Feature
-from closedform.validation.statistics.links import Link, link_for
 
 POWER = 0.9
 

@@ -32,14 +32,7 @@ def coverage_of(
     """What can be tested with the columns `given`. `only` names parameters or elements."""
     chosen = None if only is None else _chosen(posterior, given, only)
     if isinstance(posterior, FromModel):
-        # Lines move every variable, and quadrature has no use for a fit with one left out.
-        is_whole_needed = chosen is None or isinstance(posterior, Conditionals)
-        if absent := [
-            k for k in (posterior.labels if is_whole_needed else chosen or ()) if k not in given
-        ]:
-            raise InputError(
-                f"the draws have no {listed(absent, 4)}, which the model has as a free variable"
-            )
+        _require_free_variables(posterior, given, chosen)
     if isinstance(posterior, Conditionals):
         lines = replace(posterior, only=chosen) if chosen else posterior
         left_out = tuple(label for label in lines.labels if chosen and label not in chosen)
@@ -56,6 +49,18 @@ def coverage_of(
             + (f", since {listed(columns, 4)} can only be checked jointly" if columns else "")
         )
     return Coverage(view, columns, left_out, missing)
+
+
+def _require_free_variables(
+    reference: FromModel, given: Collection[str], chosen: Collection[str] | None
+) -> None:
+    """A line through a draw needs all of it, while a marginal needs only its own element."""
+    needed = reference.labels if chosen is None or isinstance(reference, Conditionals) else chosen
+    if absent := [label for label in needed if label not in given]:
+        raise InputError(
+            f"the draws have no {listed(absent, 4)}, which the model has as a free variable. Save "
+            "it with the draws, or give its name in them with --var (names= in Python)"
+        )
 
 
 def _chosen(posterior: Reference, given: Collection[str], only: Sequence[str]) -> dict[str, None]:

@@ -16,7 +16,7 @@ from closedform.validation.verdict.doubts import doubts, highest_r_hat
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.findings import findings
 from closedform.validation.verdict.kinds import EXTREME, FAR_TAILS
-from closedform.validation.verdict.lines.reading import missed_mode
+from closedform.validation.verdict.lines.reading import missed_mode, missed_neck
 from closedform.validation.verdict.lines.working import UniformsAlongLines
 from closedform.validation.verdict.parameters import trajectories
 from closedform.validation.verdict.unreached import unreached
@@ -97,11 +97,7 @@ class Judge:
         evidence, threshold = self.evidence, self.threshold
         battery, cautious = evidence.battery, evidence.cautious_battery
         resolutions = evidence.resolutions(threshold)
-        missed = unreached(battery, evidence.view.marginals)
-        if isinstance(evidence.uniforms, UniformsAlongLines) and isinstance(
-            evidence.view, FromModel
-        ):
-            missed = missed_mode(evidence.uniforms, battery, threshold, evidence.view)
+        missed = self._missed_region()
         if battery.p_value < threshold:
             wrong = findings(battery, threshold, evidence.parameters)
             if cautious.p_value >= threshold:
@@ -116,6 +112,14 @@ class Judge:
         if lacking or stall or disagreement:
             return self._decision("inconclusive", disagreement or missed or stall, lacking, battery)
         return self._decision("pass", None, (), battery, resolutions.stated)
+
+    def _missed_region(self) -> Cause | None:
+        evidence = self.evidence
+        found, view, battery = evidence.uniforms, evidence.view, evidence.battery
+        if isinstance(found, UniformsAlongLines) and isinstance(view, FromModel):
+            mode = missed_mode(found, battery, self.threshold, view)
+            return mode or missed_neck(battery, evidence.draws)
+        return unreached(battery, view.marginals)
 
     def _decision(
         self,
@@ -145,7 +149,8 @@ class Judge:
         if evidence.order.period:
             yield wording.interleaved(evidence.order.period)
         if left_out := evidence.coverage.left_out:
-            yield wording.marginals_only(all_labels(evidence.view.shapes), left_out)
+            chosen = [label for label in all_labels(evidence.view.shapes) if label not in left_out]
+            yield wording.marginals_only(chosen, left_out)
         if verdict == "pass":
             seen = trajectories(evidence.draws)
             yield from wording.remarks_on_a_pass(seen, highest_r_hat(evidence))

@@ -19,6 +19,7 @@ from closedform.validation.statistics.rounding import Storage, find_storage
 from closedform.validation.verdict import defects
 from closedform.validation.verdict.battery import Battery, Resolutions, run_battery
 from closedform.validation.verdict.coverage import coverage_of
+from closedform.validation.verdict.lines.placing import require_defined_density
 from closedform.validation.verdict.lines.reading import resolutions_along_lines
 from closedform.validation.verdict.lines.working import UniformsAlongLines, along_lines
 from closedform.validation.verdict.uniforms import Uniforms, to_uniforms
@@ -103,6 +104,8 @@ class Evidence:
     def uniforms(self) -> Uniforms:
         if isinstance(self.view, Conditionals):
             return along_lines(self.draws, self.view, self.storages)
+        if isinstance(self.view, FromModel):
+            require_defined_density(self.draws, self.view)
         assert isinstance(self.view, Posterior)
         return to_uniforms(self.draws.columns, self.view, self.storages)
 

@@ -3,6 +3,7 @@
 from itertools import filterfalse
 
 from closedform.analytic.arrays import all_labels
+from closedform.analytic.numerical.conditionals import Conditionals
 from closedform.validation.core.results import Measurements, Test
 from closedform.validation.core.sketches import Sketch
 from closedform.validation.verdict.battery import Battery, Outcome
@@ -22,13 +23,18 @@ def measure(decision: Decision, seconds: float | None = None) -> Measurements:
         draws=evidence.draws.size,
         tested=tested,
         untested=tuple(filterfalse(set(tested).__contains__, everything)),
-        dependence_tested=bool(tested and evidence.uniforms.joint),
+        dependence_tested=bool(tested)
+        and (bool(evidence.uniforms.joint) or _has_every_line(evidence)),
         tests=recorded_tests(decision.battery) if decision.battery else (),
         parameters=evidence.parameters if evidence.can_be_tested else (),
         trajectories=trajectories(evidence.draws),
         sketch=sketch(evidence, threshold) if evidence.can_be_tested else Sketch(),
         seconds=seconds,
     )
+
+
+def _has_every_line(evidence: Evidence) -> bool:
+    return isinstance(evidence.view, Conditionals) and not evidence.coverage.left_out
 
 
 def tested_elements(evidence: Evidence) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from closedform.analytic.links import link_for
 from closedform.analytic.reference import Reference, forms_of, slips_of
 from closedform.errors import listed
 from closedform.validation.core.draws import DrawTable
@@ -12,7 +13,6 @@ from closedform.validation.core.labels import Series
 from closedform.validation.core.references import Independent, Marginals, restated
 from closedform.validation.core.results import Cause
 from closedform.validation.statistics import features
-from closedform.validation.statistics.links import link_for
 from closedform.validation.statistics.rounding import find_storage
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.uniforms import to_uniforms

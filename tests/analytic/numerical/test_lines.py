@@ -10,8 +10,9 @@ from closedform.analytic.numerical.jumps import Jump
 from closedform.analytic.numerical.lines import (
     Line,
     Sample,
-    uniforms_along,
-    uniforms_along_integers,
+    cells_along,
+    cells_along_integers,
+    pooled_uniforms,
 )
 from closedform.analytic.numerical.modes import climb
 
@@ -50,7 +51,9 @@ def test_any_line_gives_uniforms_on_right_draws_alone(is_curved, rng):
     line = Line(rng.normal(0, 0.3, 8), gauge, velocity, *curve)
 
     def uniforms(draws):
-        return uniforms_along(line, density, sample_of(density, draws), rng.random(len(draws)))
+        return cells_along(line, density, sample_of(density, draws)).uniforms(
+            rng.random(len(draws))
+        )
 
     assert is_uniform(uniforms(points))
     assert not is_uniform(uniforms(points + 0.1 * gauge))
@@ -71,7 +74,7 @@ def test_a_discrete_coordinate(exact, stride, rng):
 
     def uniforms(draws):
         sample = sample_of(density, draws[:, None].astype(float))
-        return uniforms_along_integers(line, density, sample, rng.random(len(draws)))
+        return cells_along_integers(line, density, sample).uniforms(rng.random(len(draws)))
 
     assert is_uniform(uniforms(exact.rvs(20_000, random_state=rng)))
     assert not is_uniform(uniforms(exact.rvs((2, 20_000), random_state=rng).max(axis=0)))
@@ -94,11 +97,26 @@ def test_a_scale_moves_with_what_it_scales(rng):
     sample = sample_of(density, points[2000:])
 
     def likeness_to_the_marginal(line):
-        scores = special.ndtri(uniforms_along(line, density, sample, rng.random(2000)))
+        scores = special.ndtri(cells_along(line, density, sample).uniforms(rng.random(2000)))
         return np.corrcoef(scores, sample.points[:, 1])[0, 1]
 
     assert likeness_to_the_marginal(found.with_others_following()[1]) > 0.9
     assert likeness_to_the_marginal(found.with_others_fixed()[1]) < 0.4
+
+
+def test_the_non_centred_line_reaches_down_a_neck_that_the_draws_missed(rng):
+    density, points = funnel(8000, rng)
+
+    def lowest_uniform(draws):
+        found = directions_from(density, draws[:3000], [[0], [1], np.arange(2, 8)])
+        line = found.non_centred(found.with_others_following()[1])
+        assert line.rates / line.velocity[1] == pytest.approx([0, 0, 1, 1, 1, 1, 1, 1])
+        cells = cells_along(line, density, sample_of(density, draws[3000:]))
+        values = draws[3000:, 1] + cells.distances * line.velocity[1]
+        return pooled_uniforms(values, cells.probabilities).min()
+
+    assert lowest_uniform(points) < 0.003
+    assert lowest_uniform(points[points[:, 1] > special.ndtri(0.1)]) == pytest.approx(0.1, abs=0.02)
 
 
 @pytest.mark.parametrize("gap", [2.0, 12.0])
@@ -113,7 +131,7 @@ def test_a_jump_weighs_two_modes(gap, rng):
     def uniforms(share):
         z = rng.normal(size=(20_000, 4))
         points = np.where(rng.random((20_000, 1)) < share, gap + 0.5 * z, z)
-        return jump.uniforms(density, sample_of(density, points), rng.random(20_000))
+        return jump.cells(density, sample_of(density, points)).uniforms(rng.random(20_000))
 
     assert is_uniform(uniforms(0.7))
     assert not is_uniform(uniforms(0.6))

@@ -7,7 +7,7 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, Values, from_columns
 from closedform.analytic.numerical.lines import Sample
-from closedform.analytic.numerical.model import FromModel
+from closedform.analytic.numerical.model import ROUND_TRIP_TOLERANCE, FromModel
 from closedform.errors import InputError
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.statistics.rounding import Storage
@@ -19,10 +19,6 @@ from closedform.validation.verdict.stored import (
     StoredColumn,
     is_too_blurred,
 )
-
-# Shares that do not sum to one, or a matrix that is not symmetric, come back from the
-# unconstrained scale as other values. This share of their range allows for single precision.
-ROUND_TRIP_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -49,13 +45,13 @@ def place(
     """Raises InputError if the model's density is NaN at a draw."""
     stored = {k: StoredColumn(draws.columns[k], storages[k]) for k in reference.continuous}
     is_rounded = any(column.storage.is_rounded for column in stored.values())
-    tolerances = _tolerances(draws, reference, storages)
+    slack = _slack(draws, reference, storages)
 
     def read(rows: Array, widening: float) -> Sample:
         columns = {label: column[rows] for label, column in draws.columns.items()}
         if widening:
             columns |= {label: one.reading(rows, widening) for label, one in stored.items()}
-        return _as_sample(columns, reference, tolerances)
+        return _as_sample(columns, reference, slack, is_as_stored=not widening)
 
     everything = np.arange(draws.size)
     as_stored = read(everything, widening=0)
@@ -83,40 +79,33 @@ def place(
     return Placed(Sample(points, heights), gradients, blurs.max(axis=1) > BAD_BLUR / WIDENING)
 
 
-def _tolerances(draws: DrawTable, reference: FromModel, storages: Mapping[str, Storage]) -> Array:
-    """How far each element may move on a round trip. Rounding errors add up over a parameter."""
-    largest = {label: np.abs(draws.columns[label]).max(keepdims=True) for label in reference.labels}
-    steps = np.concatenate([storages[label].step(largest[label]) for label in reference.labels])
-    sizes = np.concatenate(list(largest.values()))
-    is_continuous = np.isin(reference.labels, reference.continuous)
-    shared = reference.depends_on @ (reference.depends_on.T @ np.where(is_continuous, steps, 0))
-    return np.asarray(
-        ROUND_TRIP_TOLERANCE * np.maximum(sizes, ~is_continuous) + np.minimum(shared, sizes / 10)
-    )
+def _slack(draws: DrawTable, reference: FromModel, storages: Mapping[str, Storage]) -> Array:
+    """How far rounding may move each element on a round trip, with those that it is tied to."""
+    steps = np.zeros(len(reference.labels))
+    for row in np.flatnonzero(reference.depends_on.any(axis=1)):
+        label = reference.labels[row]
+        steps[row] = storages[label].step(np.abs(draws.columns[label]).max(keepdims=True))[0]
+    return np.asarray(reference.depends_on @ (reference.depends_on.T @ steps))
 
 
-def _as_sample(columns: Values, reference: FromModel, tolerances: Array) -> Sample:
+def _as_sample(columns: Values, reference: FromModel, slack: Array, is_as_stored: bool) -> Sample:
     """A draw that is outside the support gets a height of −inf, and one with a NaN density NaN."""
     with np.errstate(all="ignore"):
         points = reference.model.unconstrain(from_columns(columns, reference.shapes))
-        given = np.column_stack([columns[label] for label in reference.labels])
-        returns = np.all(np.abs(reference.elements_at(points) - given) <= tolerances, axis=1)
-        is_inside = returns & np.isfinite(points).all(axis=1)
+        is_inside = reference.comes_back(points, columns, slack) & np.isfinite(points).all(axis=1)
         heights = np.full(len(points), -np.inf)
         if is_inside.any():
-            heights[is_inside] = reference.model.log_densities(points[is_inside])
+            model = reference.model
+            density = model.log_densities_at_draws if is_as_stored else model.log_densities
+            heights[is_inside] = density(points[is_inside])
     return Sample(points, heights)
 
 
 def _unplaced(
     draws: DrawTable, reference: FromModel, as_stored: Sample, lost: Array, is_excused: bool
 ) -> Unplaced:
-    if len(undefined := lost[~(as_stored.heights[lost] < 0)]) and not is_excused:
-        row = undefined[0]
-        raise InputError(
-            f"the model's log density is {as_stored.heights[row]} at {draws.place(row)}. "
-            "It must be finite at every draw, or −inf outside the support"
-        )
+    if not is_excused:
+        _refuse_undefined(draws, as_stored.heights, lost)
     point = as_stored.points[lost[0]]
     with np.errstate(all="ignore"):
         given = np.array([draws.columns[label][lost[0]] for label in reference.labels])
@@ -126,6 +115,21 @@ def _unplaced(
     else:
         label = reference.labels[changes.argmax()] if changes.max() > ROUND_TRIP_TOLERANCE else ""
     return Unplaced(label, None if is_excused else np.isin(np.arange(draws.size), lost))
+
+
+def require_defined_density(draws: DrawTable, reference: FromModel) -> None:
+    """Raise InputError if the model's density is NaN at a draw, or whatever the model raises."""
+    sample = _as_sample(draws.columns, reference, np.zeros(1), is_as_stored=True)
+    _refuse_undefined(draws, sample.heights, np.arange(draws.size))
+
+
+def _refuse_undefined(draws: DrawTable, heights: Array, rows: Array) -> None:
+    if len(undefined := rows[~(heights[rows] < np.inf)]):
+        row = undefined[0]
+        raise InputError(
+            f"the model's log density is {heights[row]} at {draws.place(row)}. "
+            "It must be finite at every draw, or −inf outside the support"
+        )
 
 
 def _element_at(coordinate: int, reference: FromModel) -> str:

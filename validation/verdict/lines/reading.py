@@ -1,14 +1,18 @@
 """What the tests of some lines say about the parameters themselves."""
 
+from collections import defaultdict
+
 import numpy as np
 from scipy.special import ndtri
 
 from closedform.analytic.numerical.model import FromModel
+from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Cause
 from closedform.validation.statistics.resolution import POWER, Resolution
 from closedform.validation.verdict.battery import Battery, Resolutions
 from closedform.validation.verdict.kinds import LOCATION, SPREAD
-from closedform.validation.verdict.lines.working import UniformsAlongLines
+from closedform.validation.verdict.lines.working import POOLED, UniformsAlongLines
+from closedform.validation.verdict.unreached import unreached_levels
 
 # At best, a line keeps this much of a shift and of a stretch, since its lattice is coarse.
 BEST_RESPONSE = Resolution(0.95, 0.88)
@@ -30,10 +34,29 @@ def resolutions_along_lines(
             screened.spread * errors_needed(battery.weights[SPREAD]) / BEST_RESPONSE.spread,
         )
     ]
+    by_element = defaultdict(list)
     for series, response in found.responses.items():
         of_line = battery.sensitivity(series, threshold, slowing).in_scores()
-        each.append(Resolution(of_line.shift / response.shift, of_line.spread / response.spread))
+        by_element[series.element].append(
+            (of_line.shift / response.shift, of_line.spread / response.spread)
+        )
+    # An element with two lines is caught by the better one.
+    each += [Resolution(*np.min(lines, axis=0).tolist()) for lines in by_element.values()]
     return Resolutions(stated=Resolution.worst(*each), in_scores=Resolution.worst(*each))
+
+
+def missed_neck(battery: Battery, draws: DrawTable) -> Cause | None:
+    """An end of a scale's range that one exact step would reach, and that the chains never did."""
+    for series, estimates in battery.estimates.series.items():
+        if series.given == POOLED and (gap := unreached_levels(estimates)):
+            column, (low, high) = draws.columns[series.element.label], gap
+            if low == 0 or high == 1:
+                where = f"below {column.min():.3g}" if low == 0 else f"above {column.max():.3g}"
+                mass = f"which holds about {high - low:.0%} of the mass or more"
+                return Cause(
+                    "unreached", f"The chains never reached {series.element} {where}, {mass}."
+                )
+    return None
 
 
 def missed_mode(

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.conditionals import Conditionals, Lines
 from closedform.analytic.numerical.jumps import Jump
-from closedform.analytic.numerical.lines import Line, uniforms_along, uniforms_along_integers
+from closedform.analytic.numerical.lines import (
+    Line,
+    cells_along,
+    cells_along_integers,
+    pooled_uniforms,
+)
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Element, Series, elements_in
 from closedform.validation.statistics import features
@@ -21,7 +25,11 @@ from closedform.validation.verdict.lines.placing import Placed, Unplaced, place
 from closedform.validation.verdict.lines.screening import Screen
 from closedform.validation.verdict.uniforms import Uniforms
 
+# What each kind of line holds fixed. A line along which the others follow names nothing.
 THE_OTHERS = "the others"
+NON_CENTRED = "the non-centred values"
+POOLED = "all the draws' non-centred values"
+
 WHOLE_DRAW = Element("the draw", "the draw")
 LEAST_RESPONSE = 1e-3
 NO_ERRORS = Resolution(0.0, 0.0)
@@ -49,6 +57,7 @@ class UniformsAlongLines(Uniforms):
 def along_lines(
     draws: DrawTable, reference: Conditionals, storages: Mapping[str, Storage]
 ) -> UniformsAlongLines:
+    """The uniforms of the lines that look worst, that could hide the most, or that cross modes."""
     elements = elements_in(reference)
     placed = place(draws, reference, storages)
     if isinstance(placed, Unplaced):
@@ -58,47 +67,63 @@ def along_lines(
         return UniformsAlongLines({series: np.where(placed.outside, np.nan, 0.5)}, (), ())
 
     halves = Halves.of(draws, placed, reference)
+    first, second = halves.first.lines, halves.second.lines
     following, fixed, screened_errors = _screened(halves, Layout(draws.lengths))
-    discrete = list(halves.first.lines.discrete)
-    jumps = reference.jumps_from(placed.sample.points)
+    scales = [label for label in first.non_centred if label in second.non_centred]
+    wanted = {"": [*following, *first.discrete], THE_OTHERS: fixed, NON_CENTRED: scales}
+    work = [Series(elements[label], given) for given, labels in wanted.items() for label in labels]
 
-    def of_following(label: str, shares: Array, half: Half) -> Array:
-        line = half.lines.following[label]
-        return uniforms_along(line, reference.density, half.sample, shares[half.rows])
-
-    def of_fixed(label: str, shares: Array, half: Half) -> Array:
-        line = half.lines.fixed[label]
-        return uniforms_along(line, reference.density, half.sample, shares[half.rows])
-
-    def of_discrete(label: str, shares: Array, half: Half) -> Array:
-        line = half.lines.discrete[label]
-        return uniforms_along_integers(line, reference.density, half.sample, shares[half.rows])
-
-    work = [
-        *((Series(elements[label]), of_following) for label in following),
-        *((Series(elements[label]), of_discrete) for label in discrete),
-        *((Series(elements[label], THE_OTHERS), of_fixed) for label in fixed),
-    ]
+    # The seed comes from the draws, so that the same draws get the same verdict.
     rng = np.random.default_rng(placed.sample.heights[:64].view(np.uint64))
     uniforms, responses = {}, {}
-    for done, (series, of_half) in enumerate(work):
-        reference.advance(done, len(work))
-        label, shares = series.element.label, rng.random(draws.size)
-        uniforms[series] = _spared(halves.joined(partial(of_half, label, shares)), placed)
-        if not series.given:
-            responses[series] = _response(uniforms[series], draws.columns[label], shares)
-    reference.advance(len(work), len(work))
+    for done, series in enumerate(work):
+        reference.advance(done / len(work))
+        shares = rng.random(draws.size)
+        uniforms |= _uniforms_of(series, halves, reference, shares)
+        uniforms[series] = _spared(uniforms[series], placed)
+        if series.given != THE_OTHERS:
+            column = draws.columns[series.element.label]
+            responses[series] = _response(uniforms[series], column, shares)
 
-    across = {}
-    for number, jump in enumerate(jumps, start=2):
-        series = Series.named(f"the weight of mode {number}")
-        uniforms[series] = jump.uniforms(reference.density, placed.sample, rng.random(draws.size))
-        across[series] = jump, float(jump.is_nearer_second(placed.sample.points).mean())
+    jumps = {}
+    for number, jump in enumerate(reference.jumps_from(placed.sample.points), start=2):
+        series = Series.named(f"The weight of mode {number}")
+        cells = jump.cells(reference.density, placed.sample)
+        uniforms[series] = cells.uniforms(rng.random(draws.size))
+        jumps[series] = jump, float(jump.is_nearer_second(placed.sample.points).mean())
 
-    lines = 2 * len(halves.first.lines.following) + len(discrete) + len(jumps)
-    return UniformsAlongLines(
-        uniforms, (), (), lines / len(uniforms), responses, screened_errors, across
-    )
+    only_screened = 2 * len(first.following) - len(following) - len(fixed)
+    multiplicity = 1 + only_screened / len(uniforms)
+    return UniformsAlongLines(uniforms, (), (), multiplicity, responses, screened_errors, jumps)
+
+
+def _uniforms_of(
+    series: Series, halves: Halves, reference: Conditionals, shares: Array
+) -> dict[Series, Array]:
+    """One line's series. A funnel's line gives a second, which shows a neck that was missed."""
+    label = series.element.label
+
+    def conditional(half: Half) -> Array:
+        if label in half.lines.discrete:
+            cells = cells_along_integers(half.lines.discrete[label], reference.density, half.sample)
+        else:
+            lines = half.lines.fixed if series.given else half.lines.following
+            cells = cells_along(lines[label], reference.density, half.sample)
+        return cells.uniforms(shares[half.rows])
+
+    def in_funnel(half: Half) -> Array:
+        line = half.lines.non_centred[label]
+        cells = cells_along(line, reference.density, half.sample)
+        # The two halves' lines measure one coordinate, but each in its own units.
+        unit = np.abs(line.gauge).max()
+        values = (half.sample.points @ line.gauge + cells.distances) / unit
+        return np.vstack([cells.uniforms(shares[half.rows]), values, cells.probabilities])
+
+    if series.given != NON_CENTRED:
+        return {series: halves.joined(conditional)}
+    rows = halves.joined(in_funnel)
+    values, probabilities = np.vsplit(rows[1:], 2)
+    return {series: rows[0], Series(series.element, POOLED): pooled_uniforms(values, probabilities)}
 
 
 def _screened(halves: Halves, layout: Layout) -> tuple[list[str], list[str], Resolution]:
@@ -113,20 +138,9 @@ def _screened(halves: Halves, layout: Layout) -> tuple[list[str], list[str], Res
             return Screen.of(positions, slopes, layout)
 
     following, fixed = screen(lambda lines: lines.following), screen(lambda lines: lines.fixed)
-    # A slope along a funnel's line can look calm though the draws stop short of the neck.
-    in_funnels = {
-        index
-        for half in (halves.first, halves.second)
-        for index, line in enumerate(half.lines.following.values())
-        if line.rates is not None
-    }
-    chosen = sorted(following.worth_working_out() | in_funnels)
-    suspects = fixed.suspects(at_least=1)
-    return (
-        [labels[i] for i in chosen],
-        [labels[i] for i in suspects],
-        following.largest_errors(chosen),
-    )
+    chosen = sorted(following.worth_working_out())
+    suspects = [labels[index] for index in fixed.suspects(at_least=1)]
+    return [labels[index] for index in chosen], suspects, following.largest_errors(chosen)
 
 
 def _spared(uniforms: Array, placed: Placed) -> Array:
