@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
-    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run",
-    "run_all", "sample", "save", "source_of",
+    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "from_log_density",
+    "from_numpyro", "load_case", "run", "run_all", "sample", "save", "source_of",
 ]  # fmt: skip
 
 

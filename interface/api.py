@@ -12,12 +12,15 @@ from closedform.analytic.reference import Posterior
 from closedform.calls import call_text
 from closedform.commands import OutFolder
 from closedform.errors import InputError, SamplerError
+from closedform.models.adapters.function import from_log_density
+from closedform.models.adapters.numpyro import from_numpyro
 from closedform.models.target import Target
 from closedform.reports.folder import Folder
 from closedform.validation.cases import suite
 from closedform.validation.cases.case import Case
-from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.files import CaseLike, load_case
+from closedform.validation.cases.model_case import is_model
+from closedform.validation.cases.subjects import exact_of, load_subject
 from closedform.validation.core import defaults
 from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.results import Audit, Exact, Report, Result
@@ -30,35 +33,38 @@ from closedform.validation.samplers.lookup import (
     load_function,
 )
 from closedform.validation.samplers.named import DEFAULT, EXACT
-from closedform.validation.workflows import check as checking
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import FamilyProblem
 from closedform.validation.workflows.run import plan_job, run_job, sample_job
 
 __all__ = [
     "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
-    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "load_case", "run",
-    "run_all", "sample", "save", "source_of",
+    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "from_log_density",
+    "from_numpyro", "load_case", "run", "run_all", "sample", "save", "source_of",
 ]  # fmt: skip
 
+type Model = Any
+"""A `pymc.Model`, a `bambi.Model`, or what `from_numpyro` or `from_log_density` returns."""
 
-def exact(case: CaseLike) -> Exact:
+
+def exact(case: CaseLike | Model) -> Exact:
     """Describe a case's exact posterior.
 
     Parameters
     ----------
     case
-        A built-in name, the path of a case file, or a `Case`.
+        A built-in name, the path of a case file, or a `Case`. A model of up to three continuous
+        parameters is integrated numerically.
 
     Returns
     -------
     Exact
         Its update, log evidence and marginals. `case.posterior` has the distributions themselves.
     """
-    return describe_exact(load_case(case))
+    return exact_of(load_subject(case))
 
 
 def run(
-    case: CaseLike,
+    case: CaseLike | Model,
     sampler: SamplerLike = DEFAULT,
     *,
     draws: int | None = None,
@@ -74,7 +80,7 @@ def run(
     Parameters
     ----------
     case
-        A built-in name, the path of a case file, or a `Case`.
+        A built-in name, the path of a case file, a `Case`, or any model.
     sampler
         A name from `closedform list`, or a function (target, draws, rng) that returns one chain.
     draws, chains
@@ -103,7 +109,7 @@ def run(
 
 
 def sample(
-    case: CaseLike,
+    case: CaseLike | Model,
     sampler: SamplerLike = DEFAULT,
     *,
     draws: int = 1000,
@@ -144,7 +150,7 @@ def source_of(sampler: SamplerLike) -> str:
 
 
 def run_all(
-    cases: Iterable[CaseLike] | None = None,
+    cases: Iterable[CaseLike | Model] | None = None,
     samplers: Iterable[SamplerLike] = (DEFAULT,),
     *,
     draws: int | None = None,
@@ -180,7 +186,7 @@ def run_all(
         A result for each pair. A crash is reported as a result, and is not raised.
     """
     cases, samplers = _several(suite() if cases is None else cases), _several(samplers)
-    chosen, methods = list(map(load_case, cases)), list(map(checked_sampler, samplers))
+    chosen, methods = list(map(load_subject, cases)), list(map(checked_sampler, samplers))
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
     call = call_text("run_all", {"cases": cases, "samplers": samplers}, **asdict(settings))
     workers = _workers(jobs, scheduler, methods)
@@ -189,7 +195,7 @@ def run_all(
 
 def check(
     draws: Any,
-    case: CaseLike | Posterior | Mapping[str, Any],
+    case: CaseLike | Model | Posterior | Mapping[str, Any],
     *,
     alpha: float = defaults.ALPHA,
     burn: int = 0,
@@ -205,7 +211,7 @@ def check(
         A dictionary of (chain, draw, ...) arrays, a DataTree, a table, a sampler object, a `Draws`,
         a list with a dictionary or table for each chain, or one or more paths.
     case
-        A case as for `run`, a dictionary of SciPy distributions, or a `Posterior`.
+        A model, a case as for `run`, a dictionary of SciPy distributions, or a `Posterior`.
     alpha
         The chance that right draws fail.
     burn
@@ -227,13 +233,12 @@ def check(
     InputError
         If the draws or the case cannot be used.
     """
-    if isinstance(draws, Case):
+    if isinstance(draws, Case) or is_model(draws):
         raise InputError("the draws come first: cf.check(draws, case)")
-    subject = case if isinstance(case, Posterior | Mapping) else load_case(case)
     only = None if only is None else _several(only)
     options: dict[str, Any] = {"burn": burn, "names": names, "only": only, "kind": kind}
     call = call_text("check", {"draws": draws, "case": case}, alpha=alpha, **options)
-    return checking.check(draws, subject, alpha=alpha, call=call, **options)
+    return commands.check(draws, case, alpha=alpha, call=call, **options)
 
 
 def audit(model: Any, case: CaseLike, *, names: Mapping[str, str] | None = None) -> Audit:
@@ -256,7 +261,7 @@ def audit(model: Any, case: CaseLike, *, names: Mapping[str, str] | None = None)
     if model is None:
         raise InputError("the model must be a pymc.Model, not None")
     loaded = load_case(case)
-    return Problem(loaded, loaded.posterior, model, names or {}).audit()
+    return FamilyProblem(loaded, loaded.posterior, model, names or {}).audit()
 
 
 def calibrate(
@@ -323,4 +328,8 @@ def _workers(jobs: int | None, scheduler: str | None, samplers: list[SamplerLike
 
 
 def _several(items: Any) -> list[Any]:
-    return [items] if isinstance(items, str | Path | Case) or callable(items) else list(items)
+    return (
+        [items]
+        if not isinstance(items, Iterable) or isinstance(items, str) or is_model(items)
+        else list(items)
+    )

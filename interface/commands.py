@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from closedform.reports.folder import Folder
-from closedform.reports.progress import progress
+from closedform.reports.progress import progress, progress_if_slow
 from closedform.validation.cases.case import Case
+from closedform.validation.cases.subjects import Subject
 from closedform.validation.core.results import Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
 from closedform.validation.execution.workers import Workers
 from closedform.validation.samplers.lookup import SamplerLike
+from closedform.validation.workflows import check as checking
 from closedform.validation.workflows.run import plan_jobs, run_jobs
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def run(
-    cases: Sequence[Case],
+    cases: Sequence[Subject],
     samplers: Sequence[SamplerLike],
     settings: Settings,
     workers: Workers,
@@ -62,6 +64,12 @@ def run(
         if folder and finished:
             folder.save(so_far())
     return so_far()
+
+
+def check(draws: Any, case: Any, **options: Any) -> Result:
+    """Judge draws that were made elsewhere. The options are those of the workflow."""
+    with progress_if_slow("of the check") as advance:
+        return checking.check(draws, case, advance=advance, **options)
 
 
 def plan_study(

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from closedform import api
-from closedform.validation.cases.files import CaseLike, load_case
+from closedform.validation.cases.files import CaseLike
+from closedform.validation.cases.subjects import load_subject
 from closedform.validation.core.defaults import CHAINS
 from closedform.validation.core.results import Audit, Result
 from closedform.validation.core.settings import Settings, check_alpha, check_count, chosen_seed
@@ -22,7 +23,7 @@ ALPHA = 1e-6
 
 def assert_sampler(
     sampler: SamplerLike,
-    case: CaseLike,
+    case: CaseLike | api.Model,
     *,
     resolution: float = 0.1,
     draws: int | None = None,
@@ -49,7 +50,7 @@ def assert_sampler(
 
 def assert_kernel(
     kernel: Kernel,
-    case: CaseLike,
+    case: CaseLike | api.Model,
     *,
     starts: int = 4000,
     steps: int = 5,
@@ -81,7 +82,7 @@ def assert_kernel(
     check_alpha(alpha)
     result = judge_kernel(
         kernel,
-        load_case(case),
+        load_subject(case),
         starts=starts,
         steps=steps,
         moves=moves,

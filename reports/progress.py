@@ -3,9 +3,10 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 SECONDS_BETWEEN_LINES = 2.0
+SECONDS_BEFORE_SHOWING = 3.0
 
 
 @contextmanager
@@ -17,6 +18,22 @@ def progress(what: str, total: int, shown: bool) -> Iterator[Callable[[int], Non
         yield from _bar(what, total)
     else:
         yield _lines(what, total)
+
+
+@contextmanager
+def progress_if_slow(what: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function to call with the share that is finished. Quick work shows nothing."""
+    began = time.monotonic()
+    shown: list[Callable[[int], None]] = []
+    with ExitStack() as stack:
+
+        def advance(share: float) -> None:
+            if not shown and time.monotonic() - began > SECONDS_BEFORE_SHOWING:
+                shown.append(stack.enter_context(progress(what, 100, shown=True)))
+            if shown:
+                shown[0](round(100 * share))
+
+        yield advance
 
 
 def _bar(what: str, total: int) -> Iterator[Callable[[int], None]]:

@@ -116,6 +116,8 @@ def _exact(exact: Exact) -> Iterator[RenderableType]:
     yield ""
     for step in exact.update:
         yield _text(f"  {' = '.join(filter(None, [step.formula, step.numbers]))}")
+    if exact.method:
+        yield _text(f"  {exact.method}")
     yield _text(f"  log evidence = {exact.log_evidence:.10g}")
     yield ""
     rows = []

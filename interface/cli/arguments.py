@@ -6,7 +6,7 @@ from closedform.validation.core import defaults
 from closedform.validation.samplers.named import DEFAULT
 
 EXIT_STATUSES = "exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 4 crash, 130 interrupted"
-CASE_HELP = "a built-in name, a TOML file, or a family with --prior and --data"
+CASE_HELP = "model.py:name, a built-in name, a TOML file, or a family with --prior and --data"
 
 
 def parser() -> ArgumentParser:

@@ -14,15 +14,13 @@ from closedform.reports.printable import printable
 from closedform.reports.terminal import show
 from closedform.validation.cases import suite
 from closedform.validation.cases.case import Case
-from closedform.validation.cases.exact import describe_exact
-from closedform.validation.cases.files import load_case
 from closedform.validation.cases.inline import inline_case
+from closedform.validation.cases.subjects import Subject, exact_of, load_subject
 from closedform.validation.core.results import Report, Verdict
 from closedform.validation.core.settings import Settings, chosen_seed
 from closedform.validation.execution.workers import Workers
 from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, is_built_in
 from closedform.validation.samplers.named import DEFAULT
-from closedform.validation.workflows.check import check as check_draws
 
 
 def run(options: Namespace, argv: list[str]) -> Verdict:
@@ -57,7 +55,7 @@ def check(options: Namespace, argv: list[str]) -> Verdict:
     case = _case(options.case, options)
     only = options.only and [name for names in options.only for name in _outside_brackets(names)]
     asked = {"burn": options.burn, "names": names, "only": only, "kind": options.kind}
-    result = check_draws(options.files, case, alpha=options.alpha, **asked)
+    result = commands.check(options.files, case, alpha=options.alpha, **asked)
     settings = {"alpha": options.alpha, **asked, "files": options.files}
     report = Report((result,), settings, shlex.join(["closedform", *argv]))
     Folder(Path(options.out)).save(report)
@@ -66,7 +64,7 @@ def check(options: Namespace, argv: list[str]) -> Verdict:
 
 def exact(options: Namespace, _argv: list[str]) -> Verdict:
     """Print an exact posterior."""
-    described = describe_exact(_case(options.case, options))
+    described = exact_of(_case(options.case, options))
     if options.json:
         sys.stdout.write(exact_json(described))
     else:
@@ -77,8 +75,9 @@ def exact(options: Namespace, _argv: list[str]) -> Verdict:
 def calibrate(options: Namespace, argv: list[str]) -> Verdict:
     """Fit many data sets, and save the report."""
     case, sampler = _case(options.case, options), checked_sampler(options.sampler)
+    subject = case if isinstance(case, Case) else case.source
     study = commands.plan_study(
-        case, sampler, options.fits, options.draws, options.alpha, options.seed, options.out
+        subject, sampler, options.fits, options.draws, options.alpha, options.seed, options.out
     )
     workers, command = _workers(options, [sampler]), _command(argv, options, study.seed)
     return _print(commands.calibrate(study, workers, options.out, command, True), options)
@@ -89,10 +88,10 @@ def _outside_brackets(names: str) -> list[str]:
     return [name.strip() for name in re.split(r",(?![^\[]*\])", names)]
 
 
-def _case(name: str, options: Namespace) -> Case:
+def _case(name: str, options: Namespace) -> Subject:
     if options.prior or options.data:
         return inline_case(name, options.prior, options.data)
-    return load_case(name)
+    return load_subject(name)
 
 
 def _workers(options: Namespace, samplers: list[SamplerLike]) -> Workers:

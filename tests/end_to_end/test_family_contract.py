@@ -11,7 +11,7 @@ import closedform as cf
 from closedform.analytic.arrays import to_columns
 from closedform.analytic.families import family_names
 from closedform.validation.cases import builtin_cases
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import FamilyProblem
 
 ALPHA = 1e-4  # the false-alarm rate of each statistical test here
 
@@ -27,14 +27,14 @@ def test_every_family_has_a_case():
 
 def test_audit_holds_and_pymc_gives_the_same_evidence(case):
     """PyMC's prior times likelihood, over the exact posterior, is the evidence at every point."""
-    audit = Problem(case, case.posterior).audit()
+    audit = FamilyProblem(case, case.posterior).audit()
     assert (audit.verdict, audit.notes) == ("pass", ())
 
 
 def test_audit_fails_against_another_posterior(case):
     from closedform.validation.workflows.auditing.audit import audit
 
-    target = Problem(case, case.posterior).unscaled_target
+    target = FamilyProblem(case, case.posterior).unscaled_target
     assert audit(target, case.posterior.counting_data(2)).verdict == "fail"
 
 
@@ -113,4 +113,4 @@ REGRESSION = {"mu0": 0, "lambda0": 1e-20, "a0": 2, "b0": 1}
 )
 def test_the_audit_allows_for_rounding_in_extreme_cases(family, prior, data):
     case = cf.Case(family, prior, data)
-    assert Problem(case, case.posterior).audit().verdict == "pass"
+    assert FamilyProblem(case, case.posterior).audit().verdict == "pass"

@@ -13,7 +13,7 @@ import closedform as cf
 from closedform.analytic.arrays import Array
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.verdict.evidence import Evidence
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import FamilyProblem
 from support.autoregressive import autoregressive_scores
 
 type Run = dict[str, Array]
@@ -35,7 +35,7 @@ def p_value(run: Run) -> float:
 
 
 def nuts(rng: Rng, draws: int = 1000, chains: int = 4, case: cf.Case = CASE) -> Iterator[Run]:
-    problem = Problem(case, case.posterior)
+    problem = FamilyProblem(case, case.posterior)
     while True:
         sampled, _ = problem.draw("nuts", draws, chains, rng)
         yield {label: sampled.rectangle(column) for label, column in sampled.columns.items()}

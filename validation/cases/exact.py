@@ -8,6 +8,7 @@ import numpy as np
 
 from closedform.analytic.distributions import Distribution
 from closedform.analytic.family import Family
+from closedform.analytic.numerical.quadrature_reference import Quadrature
 from closedform.validation.cases.case import Case, inputs
 from closedform.validation.core.results import Exact, Step, Summary
 
@@ -35,6 +36,26 @@ def describe_exact(case: Case) -> Exact:
         marginals={label: summarise(marginal) for label, marginal in marginals.items()},
         method=posterior.method,
         notation=posterior.notation,
+    )
+
+
+def describe_quadrature(name: str, reference: Quadrature) -> Exact:
+    """A model's log evidence and marginals, and how right they are."""
+    shown = reference.shown_labels
+    return Exact(
+        case=name,
+        description="",
+        family="quadrature",
+        prior={},
+        data={},
+        options={},
+        model=(),
+        update=(),
+        posterior={},
+        log_evidence=reference.log_evidence,
+        marginals={shown.get(k, k): summarise(one) for k, one in reference.marginals.items()},
+        error=reference.error,
+        method=f"The density is integrated numerically. CDFs are right to {reference.error:.1g}.",
     )
 
 

@@ -10,6 +10,19 @@ from closedform.validation.core.sketches import Sketch
 
 type Verdict = Literal["pass", "fail", "inconclusive", "crash"]
 type Blame = Literal["model", "sampler", "either"]
+type ReferenceKind = Literal["closed form", "formula", "quadrature", "conditionals", "ranks"]
+
+LIMITS_OF_A_REFERENCE: dict[ReferenceKind | None, str] = {
+    "quadrature": (
+        " The reference is the model's own posterior, by quadrature, so this checks the sampling "
+        "and not the model."
+    ),
+    "conditionals": (
+        " The reference is the model's own density along lines through the draws, so this checks "
+        "the sampling and not the model. It could miss a small error in a correlation, or a "
+        "distant mode that a search did not find."
+    ),
+}
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -97,6 +110,8 @@ class Exact(Displayed):
     posterior: dict[str, Any]
     log_evidence: float
     marginals: dict[str, Summary]
+    error: float | None = None
+    """The largest error of a CDF, if the posterior is by quadrature."""
     method: str = field(default="", metadata={"in_json": False})
     """How the posterior is worked out, where `update` does not show that."""
     notation: str = field(default="", metadata={"in_json": False})
@@ -184,6 +199,8 @@ class Origin:
 
     case: str = ""
     sampler: str = ""
+    reference: ReferenceKind | None = None
+    """What the draws were tested against."""
     seed: int | None = None
     call: str = field(default="", compare=False)
     """The Python call that repeats the run."""
@@ -265,10 +282,11 @@ class Result(Displayed, Measurements, Judgement, Origin):
                 f"by {self.spread_resolution:.1%}, would be caught nine times in ten."
                 f"{self._limits_of_a_pass()}"
             )
+        grounds = "The model passed its audit" if self.audit else "The model is its own reference"
         blame = {
             None: [],
             "model": ["The model is at fault, whatever the sampler does."],
-            "sampler": ["The model passed its audit, so the sampler is at fault."],
+            "sampler": [f"{grounds}, so the sampler is at fault."],
             "either": ["The fault could be in the model or in the sampler."],
         }
         cause = [self.cause.text] if self.cause else []
@@ -278,7 +296,7 @@ class Result(Displayed, Measurements, Judgement, Origin):
         limits = f" {listed(self.untested, 4)} went unchecked, as asked." if self.untested else ""
         if len(self.tested) > 1 and not self.dependence_tested:
             limits += " The dependence between parameters was not checked."
-        return limits
+        return limits + LIMITS_OF_A_REFERENCE.get(self.reference, "")
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,6 +13,8 @@ MOST_PLANNED_DRAWS = 400_000
 MOST_NUMBERS = 200_000_000
 """Draws times parameters, in one result."""
 MOST_PARAMETERS = 1000
+MOST_MODEL_PARAMETERS = 3000
+"""Of any model. Choosing lines takes memory as the square of this, and time as its cube."""
 
 
 def check_count(name: str, value: object, least: int, most: int = MOST_NUMBERS) -> None:

@@ -1,12 +1,17 @@
 """Judges draws that were made elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from closedform.analytic.reference import Posterior
+from closedform.analytic.numerical.conditionals import Conditionals
+from closedform.analytic.numerical.model import FromModel
+from closedform.analytic.reference import Posterior, Reference
 from closedform.validation.cases.case import Case
-from closedform.validation.cases.exact import describe_exact
 from closedform.validation.cases.formulas import checked_formula
+from closedform.validation.cases.model_case import ModelCase
+from closedform.validation.cases.subjects import load_subject, origin_of, reference_of
 from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.results import Origin, Result
 from closedform.validation.core.settings import check_alpha
@@ -15,7 +20,7 @@ from closedform.validation.verdict.evidence import Evidence
 
 def check(
     source: Any,
-    subject: Case | Posterior | Mapping[str, Any],
+    case: Any,
     *,
     alpha: float,
     burn: int,
@@ -23,8 +28,12 @@ def check(
     only: Sequence[str] | None,
     kind: Kind | None,
     call: str = "",
+    advance: Callable[[float], None] = lambda _: None,
 ) -> Result:
-    """Read the draws in `source`, and judge them against a case or a formula."""
+    """Read the draws in `source`, and judge them against a case, a model or a formula.
+
+    `advance` is told what share of the lines is done, if the reference has lines.
+    """
     # These import pandas and ArviZ, which take a second that other commands need not wait.
     from closedform.validation.readers.sources import paths_in, read_draws
     from closedform.validation.verdict.decision import Judge
@@ -34,17 +43,23 @@ def check(
     stats = None
     if isinstance(source, Draws):
         source, kind, stats = source.values, kind or source.kind, source.stats
-    case = subject if isinstance(subject, Case) else None
-    posterior = subject.posterior if isinstance(subject, Case) else checked_formula(subject)
-    draws = read_draws(source, posterior, names, burn, kind=kind, stats=stats)
-    decision = Judge(Evidence(draws, posterior, only), alpha).decide()
-
     paths = paths_in(source)
     others = f" +{len(paths) - 1}" if len(paths) > 1 else ""
-    origin = Origin(
-        case=case.name if case else "formula",
-        sampler=paths[0].name + others if paths else "draws",
-        call=call,
-        exact=describe_exact(case) if case else None,
-    )
+    sampler = paths[0].name + others if paths else "draws"
+    read = partial(read_draws, source, names=names, burn=burn, kind=kind, stats=stats)
+
+    reference: Reference
+    if isinstance(case, Posterior | Mapping) and not isinstance(case, FromModel):
+        reference = checked_formula(case)
+        draws = read(reference)
+        origin = Origin(case="formula", reference="formula", sampler=sampler, call=call)
+    else:
+        subject = ModelCase.of(case.model) if isinstance(case, FromModel) else load_subject(case)
+        draws = read(subject.posterior if isinstance(subject, Case) else FromModel(subject.target))
+        reference = case if isinstance(case, FromModel) else reference_of(subject, draws.size, only)
+        origin = origin_of(subject, reference, sampler=sampler, call=call)
+    if isinstance(reference, Conditionals):
+        reference = replace(reference, advance=advance)
+
+    decision = Judge(Evidence(draws, reference, only), alpha).decide()
     return Result.of(origin, decision.judgement, measure(decision))

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
@@ -12,9 +13,12 @@ import numpy as np
 
 from closedform.analytic.arrays import to_columns
 from closedform.analytic.family import Family
-from closedform.errors import SamplerError
+from closedform.analytic.reference import HasExactDraws
+from closedform.errors import InputError, SamplerError
 from closedform.models.target import Target
 from closedform.validation.cases.case import Case
+from closedform.validation.cases.model_case import ModelCase
+from closedform.validation.cases.subjects import Subject
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Audit
 from closedform.validation.samplers.lookup import SamplerLike, load_sampler
@@ -25,35 +29,22 @@ if TYPE_CHECKING:
     from closedform.models.adapters.pymc.target import PyMCTarget
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """An exact posterior, and the PyMC model that should have it.
+class Problem(ABC):
+    """A posterior to be sampled."""
 
-    Attributes
-    ----------
-    case
-        It gives the family and its options.
-    posterior
-        The case's own, or one with other data.
-    model : pymc.Model, optional
-        The user's, in place of the family's own.
-    renames
-        That model's name for any of the parameters.
-    """
+    @property
+    @abstractmethod
+    def unscaled_target(self) -> Target:
+        """The model on its own unconstrained scale."""
 
-    case: Case
-    posterior: Family
-    model: Any = None
-    renames: Mapping[str, str] = field(default_factory=dict)
+    @property
+    @abstractmethod
+    def exact(self) -> HasExactDraws:
+        """The posterior itself, or an InputError if there is no way to draw from it."""
 
-    @cached_property
-    def unscaled_target(self) -> "PyMCTarget":
-        """The model on PyMC's own scale. An audit uses it, since it needs no compiling."""
-        from closedform.validation.workflows import case_targets
-
-        if self.model is None:
-            return case_targets.of_family(self.case, self.posterior)
-        return case_targets.of_user_model(self.model, self.case, self.renames)
+    def audit(self) -> Audit | None:
+        """Whether the model is this posterior, if the two were written apart."""
+        return None
 
     @cached_property
     def target(self) -> Target:
@@ -61,12 +52,6 @@ class Problem:
         from closedform.models.scaling import standardised
 
         return standardised(self.unscaled_target)
-
-    def audit(self) -> Audit:
-        """Whether the model is this posterior."""
-        from closedform.validation.workflows.auditing.audit import audit
-
-        return audit(self.unscaled_target, self.posterior)
 
     def draw(
         self, sampler: SamplerLike, draws: int, chains: int, rng: np.random.Generator
@@ -92,8 +77,73 @@ class Problem:
         self, draws: int, chains: int, rng: np.random.Generator
     ) -> tuple[DrawTable, float]:
         began = time.perf_counter()
-        columns = to_columns(self.posterior.sample(chains * draws, rng))
+        columns = to_columns(self.exact.sample(chains * draws, rng))
         return DrawTable(columns, (draws,) * chains), time.perf_counter() - began
+
+
+@dataclass(frozen=True, eq=False)
+class FamilyProblem(Problem):
+    """An exact posterior, and the PyMC model that should have it.
+
+    Attributes
+    ----------
+    case
+        It gives the family and its options.
+    posterior
+        The case's own, or one with other data.
+    model : pymc.Model, optional
+        The user's, in place of the family's own.
+    renames
+        That model's name for any of the parameters.
+    """
+
+    case: Case
+    posterior: Family
+    model: Any = None
+    renames: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def unscaled_target(self) -> "PyMCTarget":
+        from closedform.validation.workflows import case_targets
+
+        if self.model is None:
+            return case_targets.of_family(self.case, self.posterior)
+        return case_targets.of_user_model(self.model, self.case, self.renames)
+
+    @property
+    def exact(self) -> Family:
+        return self.posterior
+
+    def audit(self) -> Audit:
+        from closedform.validation.workflows.auditing.audit import audit
+
+        return audit(self.unscaled_target, self.posterior)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelProblem(Problem):
+    """Any model, which is its own reference."""
+
+    case: ModelCase
+
+    @property
+    def unscaled_target(self) -> Target:
+        return self.case.target
+
+    @property
+    def exact(self) -> HasExactDraws:
+        return self.case.quadrature(needed_by="making exact draws")
+
+
+def problem_of(
+    subject: Subject, model: Any = None, renames: Mapping[str, str] | None = None
+) -> Problem:
+    """`model` is a user's statement of a family's case, and `renames` gives its names."""
+    if isinstance(subject, Case):
+        return FamilyProblem(subject, subject.posterior, model, renames or {})
+    if model is not None or renames:
+        raise InputError("model= and names= go with a case. Here the case is a model already")
+    return ModelProblem(subject)
 
 
 def run_sampler(

@@ -7,10 +7,10 @@ import numpy as np
 
 from closedform.analytic.arrays import Array, to_columns
 from closedform.errors import listed, unknown
-from closedform.validation.cases.case import Case
+from closedform.validation.cases.subjects import Subject, origin_of
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import elements_in
-from closedform.validation.core.results import Cause, Judgement, Measurements, Origin, Result
+from closedform.validation.core.results import Cause, Judgement, Measurements, Result
 from closedform.validation.core.settings import stream
 from closedform.validation.samplers.lookup import name_of
 from closedform.validation.samplers.protocol import Kernel, checked_shape
@@ -21,7 +21,7 @@ from closedform.validation.verdict.doubts import COARSEST_PASS
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.verdict.findings import findings
 from closedform.validation.verdict.measurements import recorded_tests
-from closedform.validation.workflows.fitting import Problem, sampler_code
+from closedform.validation.workflows.fitting import problem_of, sampler_code
 from closedform.validation.workflows.sequential import GROWTH, Assessment, sequentially
 
 MOST_CORRELATION = 0.95  # between start and end, for an element to count as having moved
@@ -29,7 +29,7 @@ MOST_CORRELATION = 0.95  # between start and end, for an element to count as hav
 
 def judge_kernel(
     kernel: Kernel,
-    case: Case,
+    case: Subject,
     *,
     starts: int,
     steps: int,
@@ -38,13 +38,14 @@ def judge_kernel(
     seed: int,
 ) -> Result:
     """Start at exact draws. A right kernel leaves them exact and independent, mixed or not."""
-    posterior = case.posterior
+    problem = problem_of(case)
+    posterior = problem.exact
     elements = elements_in(posterior).values()
     for name in moves or ():
         if not any(element.is_named(name) for element in elements):
             raise unknown("parameter", name, posterior.shapes)
     moving = [e.label for e in elements if not moves or any(map(e.is_named, moves))]
-    target = Problem(case, posterior).target
+    target = problem.target
 
     def stage(number: int, threshold: float) -> Assessment:
         rng = np.random.default_rng(stream(seed, case.name, number))
@@ -61,7 +62,7 @@ def judge_kernel(
         evidence = Evidence(after, posterior, dependence=Dependence.NONE)
         return _judge_ends(evidence, correlations, threshold), _measure(evidence)
 
-    origin = Origin(case=case.name, sampler=name_of(kernel), seed=seed)
+    origin = origin_of(case, posterior, sampler=name_of(kernel), seed=seed)
     return Result.of(origin, *sequentially(stage, alpha))
 
 

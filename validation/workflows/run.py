@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from closedform.analytic.arrays import from_columns
+from closedform.analytic.arrays import Shape, from_columns
 from closedform.errors import InputError
 from closedform.validation.cases.case import Case, known_sds
-from closedform.validation.cases.exact import describe_exact
-from closedform.validation.cases.files import CaseLike, load_case
+from closedform.validation.cases.subjects import Subject, load_subject, origin_of, reference_of
 from closedform.validation.core.draws import Draws
-from closedform.validation.core.results import Judgement, Measurements, Origin, Result
+from closedform.validation.core.results import Judgement, Measurements, Result
 from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
 from closedform.validation.execution.workers import Task, Workers
 from closedform.validation.samplers.lookup import SamplerLike, caveat_of, checked_sampler, name_of
@@ -23,7 +22,7 @@ from closedform.validation.samplers.named import EXACT
 from closedform.validation.verdict.blame import with_blame
 from closedform.validation.verdict.doubts import MARGIN, shortfall
 from closedform.validation.verdict.evidence import Evidence
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import Problem, problem_of
 
 PILOT_DRAWS = 4000  # This many, over all chains, measure how many the resolution needs.
 MOST_PLANNED_NUMBERS = 40_000_000  # A run that plans its own length stays near 1 GB with these.
@@ -35,7 +34,7 @@ OVERWHELMING = 1e-6  # A p-value below this share of the threshold ends a run ea
 class Job:
     """One sampler on one case, which fails below `threshold`."""
 
-    case: Case
+    case: Subject
     sampler: SamplerLike
     settings: Settings
     threshold: float
@@ -44,27 +43,35 @@ class Job:
     call: str = ""
 
     @property
+    def shapes(self) -> Mapping[str, Shape]:
+        return (
+            self.case.posterior.shapes if isinstance(self.case, Case) else self.case.target.shapes
+        )
+
+    @property
     def parameters(self) -> int:
-        return sum(map(prod, self.case.posterior.shapes.values()))
+        return sum(map(prod, self.shapes.values()))
+
+    @property
+    def compiles(self) -> str:
+        """Jobs that compile the same model share this."""
+        return self.case.family if isinstance(self.case, Case) else self.case.name
 
     def new_rng(self) -> np.random.Generator:
         """A generator at the start of this job's own stream."""
         labels = self.case.name, name_of(self.sampler)
         return np.random.default_rng(stream(self.settings.seed, *labels))
 
-    @property
-    def origin(self) -> Origin:
-        return Origin(
-            case=self.case.name,
-            sampler=name_of(self.sampler),
-            seed=self.settings.seed,
-            call=self.call,
-            exact=describe_exact(self.case),
-        )
+    def result(self, judgement: Judgement, measurements: Measurements) -> Result:
+        """The job's result. A crash has no draws, and so no reference."""
+        reference = reference_of(self.case, measurements.draws) if measurements.draws else None
+        sampler, seed = name_of(self.sampler), self.settings.seed
+        origin = origin_of(self.case, reference, sampler=sampler, seed=seed, call=self.call)
+        return Result.of(origin, judgement, measurements)
 
 
 def plan_jobs(
-    cases: Sequence[Case], samplers: Sequence[SamplerLike], settings: Settings
+    cases: Sequence[Subject], samplers: Sequence[SamplerLike], settings: Settings
 ) -> list[Job]:
     """One job for each pair. They share alpha equally."""
     names = list(map(name_of, samplers))
@@ -77,18 +84,23 @@ def plan_jobs(
     jobs = [Job(case, sampler, settings, threshold) for case in cases for sampler in samplers]
     for job in jobs:
         check_size((settings.draws or 0) * settings.chains, job.parameters)
-        if job.sampler != EXACT and abs(job.case.posterior.log_evidence) > LARGEST_LOG_DENSITY:
-            raise InputError(
-                f"{job.case.name}: float64 cannot hold the model's log density finely enough to "
-                f"sample it. It is near {job.case.posterior.log_evidence:.0e}, as the data are "
-                "millions of sds from the prior or from each other. Check the prior and "
-                + (", ".join(known_sds(job.case.posterior)) or "the data")
-            )
+        if job.sampler != EXACT and isinstance(job.case, Case):
+            _check_can_be_sampled(job.case)
     return jobs
 
 
+def _check_can_be_sampled(case: Case) -> None:
+    if abs(case.posterior.log_evidence) > LARGEST_LOG_DENSITY:
+        raise InputError(
+            f"{case.name}: float64 cannot hold the model's log density finely enough to sample it. "
+            f"It is near {case.posterior.log_evidence:.0e}, as the data are millions of sds from "
+            "the prior or from each other. Check the prior and "
+            + (", ".join(known_sds(case.posterior)) or "the data")
+        )
+
+
 def plan_job(
-    case: CaseLike,
+    case: Any,
     sampler: SamplerLike,
     settings: Settings,
     model: Any = None,
@@ -96,11 +108,11 @@ def plan_job(
     call: str = "",
 ) -> Job:
     """One job with all of alpha, from what a user gave."""
-    (job,) = plan_jobs([load_case(case)], [checked_sampler(sampler)], settings)
+    (job,) = plan_jobs([load_subject(case)], [checked_sampler(sampler)], settings)
     return replace(job, model=model, renames=renames or {}, call=call)
 
 
-def _with_distinct_names(cases: Sequence[Case]) -> Iterator[Case]:
+def _with_distinct_names(cases: Sequence[Subject]) -> Iterator[Subject]:
     seen: Counter[str] = Counter()
     for case in cases:
         seen[case.name] += 1
@@ -110,11 +122,11 @@ def _with_distinct_names(cases: Sequence[Case]) -> Iterator[Case]:
 
 def run_jobs(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[int, Result]]:
     """Each job's index and result, as it finishes. A crash costs that result alone."""
-    tasks = [Task(run_job, job, compiles=job.case.family) for job in jobs]
+    tasks = [Task(run_job, job, compiles=job.compiles) for job in jobs]
     for index, outcome in workers.run(tasks):
         if isinstance(outcome, Exception):
             job = jobs[index]
-            outcome = Result.of(job.origin, crashed(outcome, job.threshold), Measurements())
+            outcome = job.result(crashed(outcome, job.threshold), Measurements())
         yield index, outcome
 
 
@@ -130,14 +142,14 @@ def crashed(error: Exception, threshold: float, *advice: str) -> Judgement:
 
 def run_job(job: Job) -> Result:
     """The result of one job, in this process."""
-    return Result.of(job.origin, *assess_job(job))
+    return job.result(*assess_job(job))
 
 
 def sample_job(job: Job, length: int) -> Draws:
     """The draws that `run_job` would judge, if it were asked for chains of that length."""
-    chains, posterior = job.settings.chains, job.case.posterior
-    table, _ = Problem(job.case, posterior).draw(job.sampler, length, chains, job.new_rng())
-    rows = from_columns(table.columns, posterior.shapes)
+    chains = job.settings.chains
+    table, _ = problem_of(job.case).draw(job.sampler, length, chains, job.new_rng())
+    rows = from_columns(table.columns, job.shapes)
     values = {name: x.reshape(chains, length, *x.shape[1:]) for name, x in rows.items()}
     return Draws(values, stats={name: table.rectangle(x) for name, x in table.stats.items()})
 
@@ -147,7 +159,7 @@ def assess_job(job: Job) -> tuple[Judgement, Measurements]:
     from closedform.validation.verdict.decision import Judge  # ArviZ is slow to import.
     from closedform.validation.verdict.measurements import measure
 
-    problem = Problem(job.case, job.case.posterior, job.model, job.renames)
+    problem = problem_of(job.case, job.model, job.renames)
     audit = None if job.sampler == EXACT and job.model is None else problem.audit()
     if audit and audit.discrepancy == np.inf:  # Such a model may not even have a start point.
         return with_blame(Judgement(verdict="fail", threshold=job.threshold), audit), Measurements()
@@ -159,7 +171,8 @@ def assess_job(job: Job) -> tuple[Judgement, Measurements]:
     if is_planned and judgement.verdict == "pass" and (judgement.resolution or 0) > wanted:
         note = f"The cap on draws stopped this run short of {wanted:g} sd. --draws goes past it."
         judgement = replace(judgement, notes=(*judgement.notes, note))
-    return with_blame(judgement, audit, caveat_of(job.sampler)), measure(decision, seconds)
+    caveat, is_own_reference = caveat_of(job.sampler), not isinstance(job.case, Case)
+    return with_blame(judgement, audit, caveat, is_own_reference), measure(decision, seconds)
 
 
 def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
@@ -174,7 +187,7 @@ def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
     length = settings.draws or min(max(PILOT_DRAWS // settings.chains, 100), cap)
     while True:
         draws, seconds = problem.draw(job.sampler, length, settings.chains, rng)
-        evidence = Evidence(draws, job.case.posterior)
+        evidence = Evidence(draws, reference_of(job.case, draws.size))
         if settings.draws or length >= cap or not evidence.can_be_tested:
             return evidence, seconds
         if evidence.p_value < OVERWHELMING * job.threshold:

@@ -48,4 +48,4 @@ def judge_sampler(job: Job) -> Result:
         first_length.append(measurements.draws // job.settings.chains)
         return judgement, measurements
 
-    return Result.of(job.origin, *sequentially(stage, job.settings.alpha))
+    return job.result(*sequentially(stage, job.settings.alpha))

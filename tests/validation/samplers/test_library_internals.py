@@ -8,7 +8,7 @@ from support.libraries import assuming_in
 
 from closedform.validation.samplers.nutpie_internals import RawTrace, compiled_model
 from closedform.validation.samplers.pymc_internals import Stepper
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import FamilyProblem
 
 NUTPIE = "validation/samplers/nutpie_internals.py"
 PYMC = "validation/samplers/pymc_internals.py"
@@ -16,7 +16,7 @@ TUNE, DRAWS = 30, 20
 
 
 def test_nutpie_samples_our_record_and_gives_a_raw_trace(cavendish, seed):
-    target = Problem(cavendish, cavendish.posterior).target
+    target = FamilyProblem(cavendish, cavendish.posterior).target
     with assuming_in(NUTPIE, "nutpie samples a CompiledPyMCModel with the fields that we fill in"):
         model = compiled_model(target, lambda _seed: target.start)
         options = {"seed": seed, "progress_bar": False, "return_raw_trace": True}

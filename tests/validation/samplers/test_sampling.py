@@ -6,7 +6,7 @@ from scipy import stats
 
 import closedform as cf
 from closedform.validation.samplers.named import BROKEN, METHODS
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import FamilyProblem
 
 ALPHA = 1e-4
 NOISE = np.array([0.8, -1.1, 0.3, 1.9, -0.6, 0.1, -1.4])
@@ -64,7 +64,7 @@ def test_the_cap_on_draws_is_stated(seed):
 
 
 def test_a_target_holds_the_model_in_parts(cavendish, rng):
-    target, x = Problem(cavendish, cavendish.posterior).target, rng.normal(size=2)
+    target, x = FamilyProblem(cavendish, cavendish.posterior).target, rng.normal(size=2)
     values = target.constrain(x)
     mu, tau = values["mu"], values["tau"]
     prior = stats.gamma.logpdf(tau, 3, scale=5) + stats.norm.logpdf(mu, 5, (0.5 * tau) ** -0.5)

@@ -26,7 +26,7 @@ from closedform.validation.verdict.battery import Battery
 from closedform.validation.verdict.findings import findings
 from closedform.validation.verdict.uniforms import Uniforms, to_uniforms
 from closedform.validation.workflows.calibration.study import Outcome, Study
-from closedform.validation.workflows.fitting import Problem
+from closedform.validation.workflows.fitting import FamilyProblem
 
 WORST_SHOWN = 3
 FAR_OUT = 1e-9  # A million right draws enter a tail of this probability once in 500 runs.
@@ -50,6 +50,7 @@ class CaseStudy(Study):
     def origin(self) -> Origin:
         return Origin(
             case=self.case.name,
+            reference="closed form",
             sampler=name_of(self.sampler),
             seed=self.seed,
             call=self.call,
@@ -83,7 +84,7 @@ class CaseStudy(Study):
 
     def fit(self, index: int) -> Outcome:
         posterior = self.data_set(index)
-        problem = Problem(self.case, posterior)
+        problem = FamilyProblem(self.case, posterior)
         draws, _ = problem.draw(self.sampler, self.draws, 1, self.rng(index, "fit"))
         if cause := defects.not_finite(draws):
             check_float64_holds(posterior)  # That would be the better explanation.
@@ -118,7 +119,9 @@ class CaseStudy(Study):
         return Battery.of(dict(zip(self._series, table, strict=True)), self._example.joint, layout)
 
     def audit(self) -> Audit | None:
-        return None if self.sampler == EXACT else Problem(self.case, self.case.posterior).audit()
+        return (
+            None if self.sampler == EXACT else FamilyProblem(self.case, self.case.posterior).audit()
+        )
 
     def findings(self, battery: Battery) -> tuple[str, ...]:
         return findings(battery, self.alpha)

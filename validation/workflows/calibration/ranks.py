@@ -58,7 +58,13 @@ class RankStudy(Study):
 
     @property
     def origin(self) -> Origin:
-        return Origin(case=self.name, sampler=name_of(self.sampler), seed=self.seed, call=self.call)
+        return Origin(
+            case=self.name,
+            reference="ranks",
+            sampler=name_of(self.sampler),
+            seed=self.seed,
+            call=self.call,
+        )
 
     @property
     def elements(self) -> tuple[str, ...]:
