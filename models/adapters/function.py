@@ -4,7 +4,6 @@ import inspect
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 from closedform.errors import InputError
 from closedform.models import Array, Values
 from closedform.models.adapters.bounds import Bounds
-from closedform.models.adapters.scaled import ScaledTarget, end_to_end
+from closedform.models.adapters.scaled import ScaledTarget, function_name
 from closedform.models.target import ModelTarget
 
 type Shapes = Mapping[str, tuple[int, ...]]
@@ -96,16 +95,15 @@ class FunctionTarget(ScaledTarget):
 
     @property
     def name(self) -> str:
-        name = getattr(self.function, "__name__", "")
-        return name if name.isidentifier() else "log_density"
+        return function_name(self.function, "log_density")
 
     @property
     def shapes(self) -> Shapes:
         return self.declared_shapes
 
-    @cached_property
+    @property
     def coordinates(self) -> Mapping[str, slice]:
-        return end_to_end(self.shapes)
+        return self._elements
 
     @property
     def has_gradients(self) -> bool:
@@ -140,18 +138,7 @@ class FunctionTarget(ScaledTarget):
         return self._by_name(self.bounds.constrain(self._unscaled(points)))
 
     def _unconstrain_rows(self, values: Values) -> Array:
-        columns = [
-            values[name].reshape(len(values[name]), place.stop - place.start)
-            for name, place in self.coordinates.items()
-        ]
-        return self._scaled(self.bounds.unconstrain(np.hstack(columns, dtype=float)))
-
-    def _by_name(self, rows: Array) -> dict[str, Array]:
-        """Each is a copy, so a function that changes its arguments does no harm."""
-        return {
-            name: rows[:, place].copy().reshape(len(rows), *self.shapes[name])
-            for name, place in self.coordinates.items()
-        }
+        return self._scaled(self.bounds.unconstrain(self._as_rows(values)))
 
     def _densities_and_jacobians(self, points: Array, in_tails: bool) -> tuple[Array, Array]:
         unscaled = self._unscaled(points)

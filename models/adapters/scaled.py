@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import prod
 from typing import Self
 
 import numpy as np
 
-from closedform.models import Array
+from closedform.models import Array, Values
 from closedform.models.target import ModelTarget
 
 START_SPREADS = (1.0, 3.0, 10.0, 100.0)
@@ -51,6 +52,26 @@ class ScaledTarget(ModelTarget):
                 return replace(self, start=points[best])
         return self
 
+    @cached_property
+    def _elements(self) -> dict[str, slice]:
+        return end_to_end(self.shapes)
+
+    def _by_name(self, rows: Array) -> dict[str, Array]:
+        """Split rows that hold every element. Each array is a copy, which a user may change."""
+        shapes = self.shapes
+        return {
+            name: rows[:, place].copy().reshape(len(rows), *shapes[name])
+            for name, place in self._elements.items()
+        }
+
+    def _as_rows(self, values: Values) -> Array:
+        """The inverse of `_by_name`."""
+        columns = [
+            values[name].reshape(len(values[name]), place.stop - place.start)
+            for name, place in self._elements.items()
+        ]
+        return np.hstack(columns, dtype=float)
+
     def _is_continuous(self) -> Array:
         is_continuous = np.ones(self.dim, dtype=bool)
         for name in self.discrete:
@@ -63,6 +84,12 @@ class ScaledTarget(ModelTarget):
 
     def _scaled(self, unscaled: Array) -> Array:
         return np.asarray((unscaled - self.centre) / self.scale)
+
+
+def function_name(function: object, otherwise: str) -> str:
+    """A function's own name, which a lambda or a partial lacks."""
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() else otherwise
 
 
 def end_to_end(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, slice]:

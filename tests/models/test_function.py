@@ -65,7 +65,8 @@ def test_a_bound_is_infinite_and_beyond_it_is_nan():
 
 def test_the_function_sees_only_the_inside():
     def inside(p, x):
-        assert 0 < p < 1 and np.isfinite(x)
+        assert 0 < p < 1
+        assert np.isfinite(x)
         return 0.0
 
     target = from_log_density(inside, {"p": (), "x": ()}, {"p": (0, 1)})

@@ -1,0 +1,272 @@
+"""A NumPyro model as compiled functions of flat float64 vectors."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpyro import handlers
+from numpyro.distributions import biject_to
+from numpyro.distributions.transforms import StickBreakingTransform
+from numpyro.infer.util import compute_log_probs
+
+from closedform.errors import InputError
+from closedform.models import Array
+from closedform.models.adapters.scaled import end_to_end
+
+type Message = Mapping[str, Any]
+"""What NumPyro records of one site."""
+
+# JAX compiles once for each size of batch, so batches are padded to a size of 1 or one of these.
+SMALL_BATCH, LARGE_BATCH = 16, 512
+MOST_NUMBERS_AT_ONCE = 2_000_000  # A large batch is cut down until its sites hold this many.
+# Stored draws are rounded, so an equality such as a simplex's sum need only hold to this share.
+EQUALITY_TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Site:
+    """A free variable."""
+
+    shape: tuple[int, ...]
+    unconstrained_shape: tuple[int, ...]
+    is_discrete: bool
+
+
+class TracedModel:
+    """A model with its arguments. Each of these attributes maps a row to a row, in batches.
+
+    Attributes
+    ----------
+    log_parts
+        An unconstrained vector to its log prior, log likelihood and log Jacobian.
+    values_and_gradients
+        An unconstrained vector to the sum of those parts, followed by its gradient.
+    constrain, unconstrain
+        An unconstrained vector to the elements of every free variable, and back.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> None:
+        try:
+            inspect.signature(function).bind(*args, **kwargs)
+        except TypeError as error:
+            raise InputError(f"the NumPyro model does not take these arguments: {error}") from None
+        self.function = function
+        with jax.enable_x64(True):
+            self._args = [_in_float64(value) for value in args]
+            self._kwargs = {name: _in_float64(value) for name, value in kwargs.items()}
+            self.sites, numbers = self._survey()
+        self.coordinates = end_to_end({k: v.unconstrained_shape for k, v in self.sites.items()})
+        self._elements = end_to_end({name: site.shape for name, site in self.sites.items()})
+
+        large = min(max(MOST_NUMBERS_AT_ONCE // numbers, 1), LARGE_BATCH)
+        sizes = (large, min(SMALL_BATCH, large), 1)
+        self.log_parts = InBatches(self._log_parts, sizes)
+        self.values_and_gradients = InBatches(self._value_and_gradient, sizes)
+        self.constrain = InBatches(self._constrain, (large,))
+        self.unconstrain = InBatches(self._unconstrain, (large,))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (cloudpickle.dumps((self.function, self._args, self._kwargs)),)
+
+    def origin(self) -> Array:
+        """The vector that is zero, except that each discrete variable is in its support."""
+
+        def vector() -> Any:
+            trace = self._trace(substitute_fn=_value_at_origin)
+            return _joined(
+                trace[name]["value"] if site.is_discrete else jnp.zeros(site.unconstrained_shape)
+                for name, site in self.sites.items()
+            )
+
+        with jax.enable_x64(True):
+            return np.array(jax.jit(vector)())
+
+    def _run(self) -> None:
+        handlers.seed(self.function, rng_seed=0)(*self._args, **self._kwargs)
+
+    def _trace(self, **substitution: Any) -> Any:
+        return handlers.trace(handlers.substitute(self._run, **substitution)).get_trace()
+
+    def _survey(self) -> tuple[dict[str, Site], int]:
+        """The free variables, and how many numbers one run of the model holds."""
+        sites, sizes = {}, []
+
+        def record() -> None:
+            for name, message in self._trace(substitute_fn=_value_at_origin).items():
+                if message["type"] == "plate" and message["args"][1] not in (
+                    None,
+                    message["args"][0],
+                ):
+                    raise InputError(
+                        f"the plate {name!r} subsamples, so the model has no fixed density. "
+                        "Leave out subsample_size"
+                    )
+                if message["type"] == "sample":
+                    sizes.extend(map(np.size, jax.tree.leaves((message["fn"], message["value"]))))
+                if _is_free(message):
+                    shape, is_discrete = jnp.shape(message["value"]), _is_discrete(message)
+                    free = shape if is_discrete else _transform(message).inverse_shape(shape)
+                    sites[name] = Site(shape, tuple(free), is_discrete)
+
+        jax.eval_shape(record)
+        if not sites:
+            raise InputError("the NumPyro model has no sample site that is not observed")
+        return sites, sum(sizes)
+
+    def _split(self, vector: Any) -> dict[str, Any]:
+        return {
+            name: vector[self.coordinates[name]].reshape(site.unconstrained_shape)
+            for name, site in self.sites.items()
+        }
+
+    def _log_parts(self, vector: Any) -> Any:
+        free = self._split(vector)
+        model = handlers.substitute(self._run, substitute_fn=_constraining(free))
+        terms, trace = compute_log_probs(model, (), {}, {})
+        prior = sum(term for name, term in terms.items() if name in free)
+        likelihood = sum(term for name, term in terms.items() if name not in free)
+        jacobian, is_possible = 0.0, True
+        for name, site in self.sites.items():
+            message = trace[name]
+            if site.is_discrete:
+                is_possible &= jnp.all(message["fn"].support(free[name]))
+            else:
+                changes = _transform(message).log_abs_det_jacobian(free[name], message["value"])
+                jacobian += jnp.sum(changes)
+        parts = _joined([prior, likelihood, jacobian])
+        return jnp.where(is_possible, parts, jnp.array([-jnp.inf, 0, 0]))
+
+    def _value_and_gradient(self, vector: Any) -> Any:
+        return _joined(jax.value_and_grad(lambda x: self._log_parts(x).sum())(vector))
+
+    def _constrain(self, vector: Any) -> Any:
+        free = self._split(vector)
+        trace = self._trace(substitute_fn=_constraining(free))
+        return _joined(
+            free[name] if site.is_discrete else trace[name]["value"]
+            for name, site in self.sites.items()
+        )
+
+    def _unconstrain(self, elements: Any) -> Any:
+        values = {k: elements[self._elements[k]].reshape(v.shape) for k, v in self.sites.items()}
+        whole = {k: values[k].astype(int) for k, site in self.sites.items() if site.is_discrete}
+        trace = self._trace(data=values | whole)
+        return _joined(_unconstrained(trace[name], value) for name, value in values.items())
+
+
+class InBatches:
+    """Applies a function of one vector to any number of rows, and compiles once for each size."""
+
+    def __init__(self, function: Callable[[Any], Any], sizes: Sequence[int]) -> None:
+        self._compiled = jax.jit(jax.vmap(function))
+        self._sizes = sizes
+
+    def __call__(self, rows: Array) -> Array:
+        if len(rows) == 0:
+            return self(np.zeros((1, rows.shape[1])))[:0]
+        results, first = [], 0
+        with jax.enable_x64(True):
+            while first < len(rows):
+                size = self._size_for(len(rows) - first)
+                batch = rows[first : first + size]
+                count = len(batch)
+                if count < size:
+                    batch = batch[np.minimum(np.arange(size), count - 1)]
+                results.append(np.asarray(self._compiled(batch))[:count])
+                first += count
+        return np.concatenate(results)
+
+    def _size_for(self, count: int) -> int:
+        """The largest size that these rows fill more than an eighth of, or else the smallest."""
+        return next((size for size in self._sizes if 8 * count > size), self._sizes[-1])
+
+
+def _unpickled(pickled: bytes) -> TracedModel:
+    # Outside this setting, JAX would round the model's arrays to float32 as it loads them.
+    with jax.enable_x64(True):
+        return TracedModel(*cloudpickle.loads(pickled))
+
+
+def _in_float64(value: Any) -> Any:
+    """Data in float32 would make a scan's state change its type when a parameter joins it."""
+    is_single = isinstance(value, jax.Array | np.ndarray) and value.dtype == np.float32
+    return value.astype(np.float64) if is_single else value
+
+
+def _joined(arrays: Any) -> Any:
+    return jnp.concatenate([jnp.ravel(array).astype(float) for array in arrays])
+
+
+def _is_free(message: Message) -> bool:
+    return message["type"] == "sample" and not message["is_observed"]
+
+
+def _is_discrete(message: Message) -> bool:
+    return bool(message["fn"].support.is_discrete)
+
+
+def _transform(message: Message) -> Any:
+    support = message["fn"].support
+    try:
+        return biject_to(support)
+    except NotImplementedError:
+        raise InputError(
+            f"NumPyro cannot unconstrain {message['name']}, whose support is {support}. "
+            "Reparameterise it, as NUTS would need too"
+        ) from None
+
+
+def _value_at_origin(message: Message) -> Any:
+    """Nothing is drawn, since an improper prior cannot be."""
+    if not _is_free(message):
+        return None
+    shape = message["fn"].shape(message["kwargs"]["sample_shape"])
+    if _is_discrete(message):
+        return jnp.asarray(message["fn"].support.feasible_like(jnp.zeros(shape)), dtype=int)
+    transform = _transform(message)
+    return transform(jnp.zeros(transform.inverse_shape(shape)))
+
+
+def _constraining(free: Mapping[str, Any]) -> Callable[[Message], Any]:
+    """Each value is made when the model reaches it, as its support may depend on earlier ones."""
+
+    def value(message: Message) -> Any:
+        if not _is_free(message):
+            return None
+        own = free[message["name"]]
+        # NumPyro's scan marks its sites with this undocumented key, and a test watches over it.
+        if (step := message["infer"].get("_scan_current_index")) is not None:
+            own = own[step]
+        return own.astype(int) if _is_discrete(message) else _transform(message)(own)
+
+    return value
+
+
+def _unconstrained(message: Message, value: Any) -> Any:
+    if _is_discrete(message):
+        return jnp.where(jnp.all(message["fn"].support(value)), value, jnp.nan)
+    transform = _transform(message)
+    if isinstance(transform, StickBreakingTransform):
+        free = _unconstrained_simplex(value)
+        is_inside = (value >= 0).all() & (abs(value.sum(axis=-1) - 1) < EQUALITY_TOLERANCE).all()
+        return jnp.where(is_inside, free, jnp.nan)
+    free = transform.inv(value)
+    if free.size == value.size:
+        return free
+    # The inverse ignores the elements that the others fix, so it would accept any value for them.
+    is_off = abs(transform(free) - value).max() > EQUALITY_TOLERANCE * abs(value).max()
+    return jnp.where(is_off, jnp.nan, free)
+
+
+def _unconstrained_simplex(value: Any) -> Any:
+    """NumPyro finds the rest of the stick by subtraction, which loses a small last element."""
+    rest = jnp.cumsum(value[..., ::-1], axis=-1)[..., -2::-1]
+    log_odds = jnp.where(rest == 0, jnp.inf, jnp.log(value[..., :-1]) - jnp.log(rest))
+    return log_odds + jnp.log(jnp.arange(rest.shape[-1], 0, -1))
