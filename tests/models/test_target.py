@@ -68,7 +68,7 @@ def test_a_log_density_of_nan_is_impossible(target):
     assert target.log_density(nowhere) == target.log_density_and_gradient(nowhere)[0] == -np.inf
 
 
-@pytest.mark.parametrize("sampler", ["nuts", "slice", "smc"])
+@pytest.mark.parametrize("sampler", ["pymc-nuts", "slice", "smc"])
 def test_a_sampler_that_needs_pymcs_graphs_says_so(target, sampler, rng):
     with pytest.raises(cf.InputError, match="needs a PyMC model"):
         run_sampler(sampler, target, 10, 1, rng)

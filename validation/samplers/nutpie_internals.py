@@ -1,4 +1,4 @@
-"""Every use of nutpie's undocumented parts: its compiled-model record and its raw trace.
+"""Every use of nutpie's undocumented parts: its two kinds of model, and its raw trace.
 
 `nutpie.compile_pymc_model` spends seconds on a C wrapper that grows with each `pm.Data`. A flat
 model has one data vector, so a few lines do the same job here in a fraction of the time.
@@ -13,10 +13,12 @@ import numba
 import numpy as np
 import pyarrow
 from nutpie.compile_pymc import CompiledPyMCModel
+from nutpie.compiled_pyfunc import from_pyfunc
 
 from closedform.analytic.arrays import Array
 from closedform.models.adapters.pymc.flat import FlatModel
 from closedform.models.adapters.pymc.target import PyMCTarget
+from closedform.models.target import Target
 
 POINT = "point"
 """The name of the one variable in the trace."""
@@ -46,6 +48,50 @@ def compiled_model(target: PyMCTarget, start: Callable[[int], Array]) -> Any:
         logp_func=None,
         expand_func=None,
     )
+
+
+class PythonDensity:
+    """Any target, for nutpie to call through Python.
+
+    nutpie keeps only the text of an exception, so the first one is kept here to be raised again.
+    """
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._error: Exception | None = None
+
+    def model(self, start: Callable[[int], Array]) -> Any:
+        """The target as `nutpie.sample` takes it. `start` gives a chain's start from a seed."""
+        return from_pyfunc(
+            self._target.dim,
+            make_logp_fn=lambda: self._watched(self._value_and_gradient),
+            make_expand_fn=lambda *_seeds_and_chain: lambda point: {POINT: np.array(point)},
+            expanded_dtypes=[np.dtype(float)],
+            expanded_shapes=[(self._target.dim,)],
+            expanded_names=[POINT],
+            make_initial_point_fn=self._watched(start),
+        )
+
+    def raise_any_error(self) -> None:
+        """Raise what the target raised while nutpie was calling it, if anything."""
+        if self._error is not None:
+            raise self._error from self._error.__cause__
+
+    def _value_and_gradient(self, point: Array) -> tuple[float, Array]:
+        value, gradient = self._target.log_density_and_gradient(point)
+        # nutpie takes a value that is not finite as a divergence.
+        return value if np.isfinite(gradient).all() else -np.inf, np.ascontiguousarray(gradient)
+
+    def _watched[T, R](self, function: Callable[[T], R]) -> Callable[[T], R]:
+        def watched(argument: T) -> R:
+            self.raise_any_error()  # The other chains stop too.
+            try:
+                return function(argument)
+            except Exception as error:
+                self._error = error
+                raise
+
+        return watched
 
 
 class RawTrace:

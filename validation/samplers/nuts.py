@@ -6,10 +6,11 @@ import numpy as np
 import nutpie
 
 from closedform.analytic.arrays import Array
-from closedform.models.adapters.pymc.target import require_pymc
-from closedform.models.target import Target
+from closedform.errors import InputError, listed
+from closedform.models.adapters.pymc.target import PyMCTarget
+from closedform.models.target import ModelTarget, Target
 from closedform.validation.core.draws import hamiltonian_stats
-from closedform.validation.samplers.nutpie_internals import RawTrace, compiled_model
+from closedform.validation.samplers.nutpie_internals import PythonDensity, RawTrace, compiled_model
 from closedform.validation.samplers.protocol import Chains, integer_seed
 
 TUNE = 400  # This is nutpie's default.
@@ -17,12 +18,22 @@ TUNE = 400  # This is nutpie's default.
 
 def sample(target: Target, draws: int, chains: int, rng: np.random.Generator) -> Chains:
     """Run nutpie at its default settings. This is a `Sampler`."""
+    if isinstance(target, ModelTarget) and target.discrete:
+        raise InputError(
+            f"NUTS cannot sample discrete variables, such as {listed(target.discrete)}"
+        )
 
     def start(seed: int) -> Array:
         return target.jittered(np.random.default_rng(seed)).start
 
     began = time.perf_counter()
-    model = compiled_model(require_pymc(target), start)
+    density = PythonDensity(target)
+    if isinstance(target, PyMCTarget):
+        model, cores = compiled_model(target, start), None
+    else:
+        # Python runs one thread at a time, and a user's function may not be safe in several.
+        model, cores = density.model(start), 1
+        target.gradient(target.start)  # Anything that JAX compiles is then left out of the speed.
     compile_seconds = time.perf_counter() - began
 
     # When it blocks, nutpie swallows Ctrl-C and returns the chains cut short.
@@ -31,6 +42,7 @@ def sample(target: Target, draws: int, chains: int, rng: np.random.Generator) ->
         draws=draws,
         tune=TUNE,
         chains=chains,
+        cores=cores,
         seed=integer_seed(rng),
         progress_bar=False,
         return_raw_trace=True,
@@ -41,6 +53,8 @@ def sample(target: Target, draws: int, chains: int, rng: np.random.Generator) ->
     except KeyboardInterrupt:
         running.cancel()
         raise
+    finally:
+        density.raise_any_error()
     their_names = hamiltonian_stats({name: name for name in trace.stat_names})
     stats = {ours: trace.stat(theirs)[:, TUNE:] for ours, theirs in their_names.items()}
     return Chains(trace.points(target.dim)[:, TUNE:], stats, compile_seconds)
