@@ -96,7 +96,8 @@ class TracedModel:
 
     def _survey(self) -> tuple[dict[str, Site], int]:
         """The free variables, and how many numbers one run of the model holds."""
-        sites, sizes = {}, []
+        sites: dict[str, Site] = {}
+        sizes: list[int] = []
 
         def record() -> None:
             for name, message in self._trace(substitute_fn=_value_at_origin).items():
