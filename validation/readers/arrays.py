@@ -32,7 +32,6 @@ def read_mapping(source: Mapping[Any, Any], request: Request) -> DrawTable:
     names = request.names
     arrays = _relevant(source, names)
     roles = Bookkeeping.among(arrays, names)
-    roles.refuse_weights(arrays)
     wanted = names.arrays(arrays)
     spare = names.spare_forms([elements.labels[0] for elements in wanted.values()])
 
@@ -53,6 +52,9 @@ def read_mapping(source: Mapping[Any, Any], request: Request) -> DrawTable:
         raise InputError(f"the parameters differ in their numbers of draws: {listed(counts, 4)}")
 
     draws = DrawTable(columns, _first(read).lengths, unread=unread(arrays, read))
+    # A vector for each draw, such as a mixture's weights, is one of the model's own quantities.
+    weights = [name for name in roles.weights if _count(arrays[name]) < 2 * draws.size]
+    replace(roles, weights=weights).refuse_weights(arrays)
     draws = with_statistics(draws, roles.statistics, arrays)
     if any(rows.has_chain_axis for rows in read.values()):
         return draws

@@ -43,9 +43,12 @@ class Bookkeeping:
     """The source's name for each of our statistics."""
 
     @classmethod
-    def among(cls, given: Iterable[str], names: Names) -> Self:
-        """Find the roles among the names that a source has `given`."""
-        others = [name for name in given if not names.wants(name)]
+    def among(cls, given: Iterable[str], names: Names | None = None) -> Self:
+        """Find the roles among the names that a source has `given`.
+
+        Leave out `names` where the parameters are kept elsewhere, so that none can be among them.
+        """
+        others = list(given) if names is None else names.not_wanted(given)
 
         def matching(pattern: re.Pattern[str]) -> list[str]:
             return list(filter(pattern.fullmatch, others))

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from closedform.analytic.arrays import Array
 from closedform.errors import InputError, listed, naming
-from closedform.validation.readers.decimals import as_numbers
+from closedform.validation.readers.decimals import as_numbers, booleans_as_digits
 from closedform.validation.readers.text import (
     COMMENT_CELL,
     LONGEST_LINE,
@@ -27,7 +27,11 @@ EXTRA_SPACES = re.compile(rb"(?m)^ +| +(?= |\r?$)")
 
 
 def read_columns(
-    table: TextTable, numeric: Sequence[str], textual: Sequence[str] = ()
+    table: TextTable,
+    numeric: Sequence[str],
+    textual: Sequence[str] = (),
+    *,
+    allow_booleans: bool = False,
 ) -> dict[str, Any]:
     """A float array for each `numeric` column, and a pandas array for each `textual` one."""
     refuse_summary_row(table)
@@ -35,7 +39,8 @@ def read_columns(
     pieces: dict[str, list[Any]] = {name: [] for name in (*numeric, *textual)}
     for block in _blocks(table, list(pieces)):
         for name in numeric_names:
-            pieces[name].append(as_numbers(table, name, block[name]))
+            cells = booleans_as_digits(block[name]) if allow_booleans else block[name]
+            pieces[name].append(as_numbers(table, name, cells))
         for name in textual:
             pieces[name].append(pc.ascii_trim_whitespace(block[name]))
     if not all(pieces.values()):

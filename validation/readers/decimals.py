@@ -11,6 +11,7 @@ from closedform.errors import InputError
 from closedform.validation.readers.text import TextTable
 
 PADDING = "^[\\s\u00a0]+|[\\s\u00a0]+$"
+BOOLEAN = r"^\s*(true|false)\s*$"
 
 
 def as_numbers(table: TextTable, name: str, text: Any) -> Array:
@@ -29,6 +30,18 @@ def as_numbers(table: TextTable, name: str, text: Any) -> Array:
         cell = _first_bad_cell(text, tidy)
     what = f"{cell[:40]!r}, which is not a number" if cell else "no value"
     raise InputError(f"{table.line_of(name, cell)}: column {name!r} has {what}")
+
+
+def booleans_as_digits(text: Any) -> Any:
+    """Arrow `text` with 1 and 0 for true and false, if those words are all that it holds."""
+
+    def are_booleans(cells: Any) -> bool:
+        return bool(pc.all(pc.match_substring_regex(cells, BOOLEAN, ignore_case=True)).as_py())
+
+    # The first cell rules out a column of numbers at almost no cost.
+    if not (are_booleans(text[:1]) and are_booleans(text)):
+        return text
+    return pc.if_else(pc.match_substring(text, "true", ignore_case=True), "1", "0")
 
 
 def _refuse_if_ambiguous(table: TextTable, name: str, cells: Any, mark: str) -> None:

@@ -16,6 +16,7 @@ from closedform.validation.readers.arrays import (
     refuse_past_limit,
     with_statistics,
 )
+from closedform.validation.readers.axes import in_model_order, own_axes
 from closedform.validation.readers.bookkeeping import Bookkeeping
 from closedform.validation.readers.names import Names
 from closedform.validation.readers.request import Request
@@ -41,7 +42,7 @@ def read_tree(tree: Any, request: Request) -> DrawTable:
     if not posterior.data_vars:
         raise InputError("it has no posterior group")
     statistics = {} if stats is None else dict(stats.data_vars)
-    Bookkeeping.among(statistics, names).refuse_weights(statistics)
+    Bookkeeping.among(statistics).refuse_weights(statistics)
 
     variables = {str(name): variable for name, variable in posterior.data_vars.items()}
     needed = set(needed_among(list(variables), names))
@@ -69,8 +70,8 @@ def _parts(name: str, variable: xr.DataArray, names: Names) -> dict[str, xr.Data
     if not _has_draws(variable):
         raise InputError(f"{name} has the dimensions {variable.dims}, and none is 'draw'")
     if not (sought := names.elements_sought(name)):
-        return {name: variable}
-    axes = [axis for axis in variable.dims if axis not in ("chain", *variable["draw"].dims)]
+        return {name: in_model_order(name, variable, names.axis_labels(name))}
+    axes = own_axes(variable)
     coordinates = product(*(map(str, variable[axis].to_numpy()) for axis in axes))
     labels = [f"{name}[{', '.join(coordinate)}]" for coordinate in coordinates]
     if not set(sought) <= set(labels):

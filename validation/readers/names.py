@@ -1,4 +1,4 @@
-"""Matches the names that other programs use with a posterior's parameters."""
+"""Matches the names that other programs use with a reference's parameters."""
 
 import re
 from collections import defaultdict
@@ -9,14 +9,15 @@ from math import prod
 import numpy as np
 
 from closedform.analytic.arrays import Shape, element_labels
-from closedform.analytic.reference import Posterior, forms_of
+from closedform.analytic.numerical.model import FromModel
+from closedform.analytic.reference import Reference, forms_of
 from closedform.errors import InputError, listed, unknown
 
 # JAGS and ArviZ write theta[1,2], Stan theta.1.2, R theta.1.2. and PyMC theta__0_1.
 INDEXED = re.compile(
     r"(.+?)(?:\[( *\d[\d, ]*)\]|\.(\d+(?:\.+\d+)*)\.?|__(\d+(?:_\d+)*))", flags=re.ASCII
 )
-BRACKETED = re.compile(r"(.+?)\[(.+)\]")  # This also matches a text label, as in beta[age].
+AROUND_COMMAS = re.compile(r"\s*,\s*")
 
 type Index = tuple[int, ...]
 
@@ -34,17 +35,20 @@ class Names:
 
     Parameters
     ----------
-    posterior
-        It gives our names and shapes.
+    reference
+        It gives our names and shapes, and a model's labels such as `theta[Choate]`.
     renames
         The source's name for any of our parameters, or for any one element such as `beta[0]`.
     """
 
-    def __init__(self, posterior: Posterior, renames: Mapping[str, str]) -> None:
-        self._forms = [form.name for form in forms_of(posterior)]
-        self.own = list(posterior.shapes)
-        self.shapes: dict[str, Shape] = dict(posterior.shapes) | dict.fromkeys(self._forms[1:], ())
-        self.renames = {self._our_spelling(ours): str(theirs) for ours, theirs in renames.items()}
+    def __init__(self, reference: Reference, renames: Mapping[str, str]) -> None:
+        self._forms = [form.name for form in forms_of(reference)]
+        self.own = list(reference.shapes)
+        self.shapes: dict[str, Shape] = dict(reference.shapes) | dict.fromkeys(self._forms[1:], ())
+        self._axis_labels = reference.model.axis_labels if isinstance(reference, FromModel) else {}
+        self._shown = reference.shown_labels if isinstance(reference, FromModel) else {}
+        self._by_words = {name: self._words_of(name) for name in self._axis_labels}
+        self.renames = self._in_our_spelling(renames)
         if len(set(self.renames.values())) < len(self.renames):
             raise InputError("two parameters are given the same name in the draws")
         # These tables are keyed by the source's names.
@@ -53,8 +57,31 @@ class Names:
         self._folded = {theirs.casefold(): theirs for theirs in self._ours}
         self._sought: dict[str, list[str]] = defaultdict(list)
         for theirs in self._ours:
-            if (array := _before_brackets(theirs)) != theirs:
+            for array, _ in _bracketed(theirs):
                 self._sought[array].append(theirs)
+
+    def _words_of(self, name: str) -> dict[str, str]:
+        """Our label for each element, by what the model's own label has in its brackets."""
+        labels = element_labels(name, self.shapes[name])
+        words = {_tidied(self._shown[label][len(name) + 1 : -1]): label for label in labels}
+        return words if len(words) == len(labels) else {}  # Labels that repeat identify nothing.
+
+    def _in_our_spelling(self, renames: Mapping[str, str]) -> dict[str, str]:
+        """A number in brackets is the model's label if all that are given for its variable are."""
+        labelled: dict[str, str] = {}
+        for name, words in self._by_words.items():
+            given = {
+                key: words.get(inside, "")
+                for key in renames
+                for base, inside in _bracketed(key)
+                if base == name and key not in self.shapes
+            }
+            are_labels = all(given.values())
+            labelled |= {k: v for k, v in given.items() if v and (are_labels or not _split(k)[1])}
+        spelt = {labelled.get(k) or self._our_spelling(k): str(v) for k, v in renames.items()}
+        if len(spelt) < len(renames):
+            raise InputError(f"two of {listed(renames)} are the same element")
+        return spelt
 
     def _not_renamed(self) -> list[str]:
         """The parameters that are looked for under our own names."""
@@ -69,12 +96,14 @@ class Names:
         if name in self.shapes:
             return name
         base, index = _split(name)
-        if base not in self.shapes or not BRACKETED.fullmatch(name):
+        if not index:
+            base = next((base for base, _ in _bracketed(name) if base in self._by_words), name)
+        if base not in self.shapes or not name.endswith("]"):
             raise unknown("parameter", name, self.shapes)
         shape = self.shapes[base]
         labels = element_labels(base, shape)
         if len(index) != len(shape) or not all(np.less(index, shape)):
-            raise unknown("element", name, labels)
+            raise unknown("element", name, [self._shown.get(label, label) for label in labels])
         return labels[np.ravel_multi_index(index, shape)]
 
     def __str__(self) -> str:
@@ -87,8 +116,22 @@ class Names:
 
     def wants(self, name: str) -> bool:
         """Whether `name` could be one of our parameters, or an element of one."""
-        readings = (name, _split(name)[0], _before_brackets(name))
+        readings = (name, _split(name)[0], *(base for base, _ in _bracketed(name)))
         return any(reading.casefold() in self._folded for reading in readings)
+
+    def not_wanted(self, given: Iterable[str]) -> list[str]:
+        """The names that cannot be ours. Beside a parameter `chain`, that includes `Chain`."""
+        names = dict.fromkeys(given)
+
+        def is_displaced(name: str) -> bool:
+            return name not in self._ours and self._folded.get(name.casefold()) in names
+
+        return [name for name in names if not self.wants(name) or is_displaced(name)]
+
+    def axis_labels(self, theirs: str) -> tuple[tuple[str, ...] | None, ...]:
+        """The model's labels along each axis of the variable that the source calls `theirs`."""
+        spelling = theirs if theirs in self._ours else self._folded.get(theirs.casefold(), "")
+        return self._axis_labels.get(self._ours.get(spelling, ""), ())
 
     def elements_sought(self, array: str) -> list[str]:
         """The names that we look for which pick one element of `array`, as `b[0]` does of `b`."""
@@ -131,12 +174,43 @@ class Names:
             if are_arrays and base in group:
                 matched[base] = free
                 continue
-            if free.shape == self.shapes.get(ours, ()):
+            if labelled := self._by_model_labels(ours, base, group, first_index):
+                labels = {name: label for name, label in labelled.items() if label in free.labels}
+            elif free.shape == self.shapes.get(ours, ()):
                 labels = _by_index(ours, free.shape, group, first_index)
             else:
                 labels = _in_order(ours, free.labels, group)
             matched |= {name: Elements((), [label]) for name, label in labels.items()}
         return matched
+
+    def _by_model_labels(
+        self, ours: str, base: str, group: Mapping[str, Index], first_index: int | None
+    ) -> dict[str, str]:
+        """Our label for each column, or nothing if the columns are to be read by their indices."""
+        if ours not in self._by_words:
+            return {}
+        words = self._by_words[ours]
+        found = {name: words.get(dict(_bracketed(name)).get(base, ""), "") for name in group}
+        if strangers := [name for name, label in found.items() if not label]:
+            if base in group or all(group.values()):
+                return {}
+            known = [f"{base}{self._shown[label][len(ours) :]}" for label in words.values()]
+            raise unknown("element", strangers[0], known)
+        if len(set(found.values())) < len(found):
+            raise InputError(f"two of the columns {listed(found, 4)} are the same element")
+        try:
+            by_index = _by_index(ours, self.shapes[ours], group, first_index)
+        except InputError:
+            return found
+        # The labels are numbers that would do as indices too.
+        if first_index is not None:  # Stan and JAGS know no labels.
+            return by_index
+        if found == by_index or list(found.values()) == list(words.values()):
+            return found
+        raise InputError(
+            f"the numbers in {listed(group, 4)} could be positions or the model's labels, "
+            "which are in another order. Map each element with --var (names= in Python)"
+        )
 
     def _free_elements(self, ours: str) -> Elements:
         """The elements of a parameter that the user has not mapped one by one."""
@@ -152,9 +226,13 @@ class Names:
         for name in given:
             is_whole = name.casefold() in self._folded
             base, index = (name, ()) if is_whole else _split(name)
+            if not is_whole and base.casefold() not in self._folded:
+                vector = next((b for b, _ in _bracketed(name) if b.casefold() in self._folded), "")
+                if self.axis_labels(vector):
+                    base, index = vector, ()
+                elif vector:
+                    with_text_labels[vector].append(name)
             groups[base][name] = index
-            if not is_whole and not index and (vector := _before_brackets(name)) != name:
-                with_text_labels[vector].append(name)
         for base, names in with_text_labels.items():
             if base not in groups and base in self._ours:
                 self._refuse_text_labels(self._ours[base], names)
@@ -200,8 +278,19 @@ def _split(name: str) -> tuple[str, Index]:
     return name, ()
 
 
-def _before_brackets(name: str) -> str:
-    return match[1] if (match := BRACKETED.fullmatch(name)) else name
+def _bracketed(name: str) -> list[tuple[str, str]]:
+    """Each way to read a name as `variable[words]`, with the longest variable first.
+
+    There may be several, since both a variable and a label can have brackets of their own.
+    """
+    if not name.endswith("]"):
+        return []
+    starts = [match.start() for match in re.finditer(r"(?<=.)\[", name)]
+    return [(name[:start], _tidied(name[start + 1 : -1])) for start in reversed(starts)]
+
+
+def _tidied(words: str) -> str:
+    return AROUND_COMMAS.sub(",", words.strip())
 
 
 def _by_index(

@@ -40,7 +40,7 @@ def _read_numpyro(mcmc: Any, request: Request) -> DrawTable:
     request = replace(request, axes_are_known=True)
     draws = read_object(mcmc.get_samples(group_by_chain=True), request)
     fields = mcmc.get_extra_fields(group_by_chain=True)
-    statistics = Bookkeeping.among(fields, request.names).statistics
+    statistics = Bookkeeping.among(fields).statistics
     draws = arrays.with_statistics(draws, statistics, fields)
     # The chains of AIES and ESS are the walkers of one ensemble.
     is_ensemble = any(base.__name__ == "EnsembleSampler" for base in type(mcmc.sampler).__mro__)

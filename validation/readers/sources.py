@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from closedform.analytic.reference import Posterior
+from closedform.analytic.reference import Reference
 from closedform.errors import InputError, listed, naming, unknown
 from closedform.validation.core.draws import STATISTICS, DrawTable, Kind
 from closedform.validation.core.settings import check_count, check_size
@@ -24,21 +24,21 @@ KINDS = get_args(Kind.__value__)
 
 def read_draws(
     source: Any,
-    posterior: Posterior,
+    reference: Reference,
     names: Mapping[str, str] | Sequence[str] | None = None,
     burn: int = 0,
     *,
     kind: Kind | None = None,
     stats: Mapping[str, Any] | None = None,
 ) -> DrawTable:
-    """Read the draws of a posterior's parameters.
+    """Read the draws of a reference's parameters.
 
     Parameters
     ----------
     source
         Paths in one of `files.FORMATS`, or one of `objects.OBJECTS`.
-    posterior
-        It gives the names and shapes to look for.
+    reference
+        It gives the names and shapes to look for, and a model's labels for their elements.
     names
         The source's names for parameters or elements, or the order along an unnamed last axis.
     burn
@@ -58,7 +58,7 @@ def read_draws(
     if kind is not None and kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     request = Request(
-        Names(posterior, names if isinstance(names, Mapping) else {}),
+        Names(reference, names if isinstance(names, Mapping) else {}),
         order=None if names is None or isinstance(names, Mapping) else list(names),
         axes_are_known=kind is not None,
     )

@@ -36,7 +36,7 @@ class Table:
     def of_text(cls, text: TextTable) -> Self:
         """The table in a text file."""
         refuse_cut_number(text.path, text.separator)
-        return cls(text.names, partial(read_columns, text))
+        return cls(text.names, partial(read_columns, text, allow_booleans=True))
 
 
 def is_heading(cell: str, names: Names) -> bool:
@@ -54,11 +54,14 @@ def long_columns(header: Sequence[str]) -> tuple[str, str] | None:
 
 def read_table(table: Table, names: Names, first_index: int | None = None) -> DrawTable:
     """Read a table in any of the three layouts, where indices start at `first_index`."""
-    if not any(map(names.wants, table.header)):
-        if any(map(OF_ONE_CHAIN.fullmatch, table.header)):
-            table = _stacked(table)
-        elif columns := long_columns(table.header):
-            table = _widened(table, *columns, names)
+    looks_wide = any(map(names.wants, table.header))
+    if not looks_wide and any(map(OF_ONE_CHAIN.fullmatch, table.header)):
+        table = _stacked(table)
+    elif columns := long_columns(table.header):
+        parameter, value = columns
+        # A model may have a variable named like a heading of a long table, such as `value`.
+        if not looks_wide or _lists_parameters(table, parameter, names):
+            table = _widened(table, parameter, value, names)
 
     labels = names.labels(table.header, first_index)
     roles = Bookkeeping.among(table.header, names)
@@ -73,6 +76,11 @@ def read_table(table: Table, names: Names, first_index: int | None = None) -> Dr
         unread=unread(table.header, labels),
     )
     return arranged(rows, roles, values)
+
+
+def _lists_parameters(table: Table, column: str, names: Names) -> bool:
+    cells = pd.unique(table.read([], [column])[column])
+    return any(names.wants(str(cell)) for cell in cells)
 
 
 def _stacked(table: Table) -> Table:
@@ -102,11 +110,13 @@ def _stacked(table: Table) -> Table:
 
 def _widened(table: Table, parameter: str, value: str, names: Names) -> Table:
     """Give each parameter of a long table a column of its own."""
-    roles = Bookkeeping.among(table.header, names)
+    roles = Bookkeeping.among(table.header)
     measured = [name for ours, name in roles.statistics.items() if ours not in FLAGS]
-    keys = roles.everything
-    others = [name for name in keys if name not in measured]
+    others = [name for name in roles.everything if name not in measured]
     long = pd.DataFrame(table.read([value, *measured], [parameter, *others]))
+    # Stan's suffix keeps a column's role, and tells it from a parameter of the same name.
+    keys = [f"{name}__" if names.wants(name) else name for name in roles.everything]
+    long = long.rename(columns=dict(zip(roles.everything, keys, strict=True)))
     long[parameter] = long[parameter].astype(str)
 
     def read(numeric: Sequence[str], as_stored: Sequence[str]) -> dict[str, Any]:
