@@ -29,7 +29,7 @@ def from_numpyro(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     -------
     ModelTarget
         A model for `check`, `exact` and `run`. It works in float64, whatever JAX's settings are,
-        and leaves those as they were.
+        and leaves those as they were. If they are float32, JAX's compiled functions are cleared.
 
     Raises
     ------
@@ -42,7 +42,7 @@ def from_numpyro(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     from closedform.models.adapters.numpyro_traced import TracedModel
 
     model = TracedModel(function, args, kwargs)
-    start = model.origin()
+    start = model.origin
     return NumPyroTarget(
         start, np.zeros_like(start), np.ones_like(start), model
     ).with_finite_start()

@@ -1,7 +1,9 @@
 """A NumPyro model as compiled functions of flat float64 vectors."""
 
+import gc
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,7 @@ import cloudpickle
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.extend.core import jaxpr_as_fun
 from numpyro import handlers
 from numpyro.distributions import biject_to
 from numpyro.distributions.transforms import StickBreakingTransform
@@ -38,10 +41,12 @@ class Site:
 
 
 class TracedModel:
-    """A model with its arguments. Each of these attributes maps a row to a row, in batches.
+    """A model with its arguments. Its functions map each row of an array to a row.
 
     Attributes
     ----------
+    origin
+        The vector that is zero, except that each discrete variable is in its support.
     log_parts
         An unconstrained vector to its log prior, log likelihood and log Jacobian.
     values_and_gradients
@@ -58,35 +63,38 @@ class TracedModel:
         except TypeError as error:
             raise InputError(f"the NumPyro model does not take these arguments: {error}") from None
         self.function = function
-        with jax.enable_x64(True):
+        with _tracing_in_float64():
             self._args = [_in_float64(value) for value in args]
             self._kwargs = {name: _in_float64(value) for name, value in kwargs.items()}
             self.sites, numbers = self._survey()
-        self.coordinates = end_to_end({k: v.unconstrained_shape for k, v in self.sites.items()})
-        self._elements = end_to_end({name: site.shape for name, site in self.sites.items()})
+            self.coordinates = end_to_end({k: v.unconstrained_shape for k, v in self.sites.items()})
+            self._elements = end_to_end({name: site.shape for name, site in self.sites.items()})
+            dim = max(place.stop for place in self.coordinates.values())
+            width = max(place.stop for place in self._elements.values())
+            self.origin = np.array(jax.jit(self._origin)())
+            log_parts = _recorded(self._log_parts, dim)
+            constrain = _recorded(self._constrain, dim)
+            unconstrain = _recorded(self._unconstrain, width)
+
+        def value_and_gradient(vector: Any) -> Any:
+            return _joined(jax.value_and_grad(lambda x: log_parts(x).sum())(vector))
 
         large = min(max(MOST_NUMBERS_AT_ONCE // numbers, 1), LARGE_BATCH)
         sizes = (large, min(SMALL_BATCH, large), 1)
-        self.log_parts = InBatches(self._log_parts, sizes)
-        self.values_and_gradients = InBatches(self._value_and_gradient, sizes)
-        self.constrain = InBatches(self._constrain, (large,))
-        self.unconstrain = InBatches(self._unconstrain, (large,))
+        self.log_parts = InBatches(log_parts, sizes)
+        self.values_and_gradients = InBatches(value_and_gradient, sizes)
+        self.constrain = InBatches(constrain, (large,))
+        self.unconstrain = InBatches(unconstrain, (large,))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (cloudpickle.dumps((self.function, self._args, self._kwargs)),)
 
-    def origin(self) -> Array:
-        """The vector that is zero, except that each discrete variable is in its support."""
-
-        def vector() -> Any:
-            trace = self._trace(substitute_fn=_value_at_origin)
-            return _joined(
-                trace[name]["value"] if site.is_discrete else jnp.zeros(site.unconstrained_shape)
-                for name, site in self.sites.items()
-            )
-
-        with jax.enable_x64(True):
-            return np.array(jax.jit(vector)())
+    def _origin(self) -> Any:
+        trace = self._trace(substitute_fn=_value_at_origin)
+        return _joined(
+            trace[name]["value"] if site.is_discrete else jnp.zeros(site.unconstrained_shape)
+            for name, site in self.sites.items()
+        )
 
     def _run(self) -> None:
         handlers.seed(self.function, rng_seed=0)(*self._args, **self._kwargs)
@@ -144,9 +152,6 @@ class TracedModel:
         parts = _joined([prior, likelihood, jacobian])
         return jnp.where(is_possible, parts, jnp.array([-jnp.inf, 0, 0]))
 
-    def _value_and_gradient(self, vector: Any) -> Any:
-        return _joined(jax.value_and_grad(lambda x: self._log_parts(x).sum())(vector))
-
     def _constrain(self, vector: Any) -> Any:
         free = self._split(vector)
         trace = self._trace(substitute_fn=_constraining(free))
@@ -192,7 +197,37 @@ class InBatches:
 def _unpickled(pickled: bytes) -> TracedModel:
     # Outside this setting, JAX would round the model's arrays to float32 as it loads them.
     with jax.enable_x64(True):
-        return TracedModel(*cloudpickle.loads(pickled))
+        parts = cloudpickle.loads(pickled)
+    return TracedModel(*parts)
+
+
+@contextmanager
+def _tracing_in_float64() -> Iterator[None]:
+    """Keep our traces apart from the user's, where those are in float32.
+
+    JAX reuses its conversion of a NumPy array for as long as any cached trace holds it, even
+    under the other precision. The model's data would be rounded here, or break the user's next run.
+    """
+
+    def forget_traces() -> None:
+        if not jax.config.jax_enable_x64:
+            jax.clear_caches()
+            gc.collect()
+
+    forget_traces()
+    try:
+        with jax.enable_x64(True):
+            yield
+    finally:
+        forget_traces()
+
+
+def _recorded(function: Callable[[Any], Any], length: int) -> Callable[[Any], Any]:
+    """A function of one vector, as a record of its operations with its own copy of the data."""
+    traced = jax.make_jaxpr(function)(np.zeros(length))
+    data = [np.array(item) if isinstance(item, np.ndarray) else item for item in traced.consts]
+    operations = jaxpr_as_fun(traced.replace(consts=data))
+    return lambda vector: operations(vector)[0]
 
 
 def _in_float64(value: Any) -> Any:

@@ -17,6 +17,7 @@ from scipy import stats
 
 from closedform.errors import InputError
 from closedform.models.adapters.numpyro import from_numpyro
+from closedform.models.adapters.numpyro_traced import InBatches
 
 Y = np.array([0.3, 1.9, 1.2])
 
@@ -123,6 +124,25 @@ def test_float64_is_ours_alone_even_after_the_user_ran_in_float32():
         assert np.isfinite(single.log_density(single.start))
 
 
+GLOBAL_Y = 1e8 + Y
+
+
+def test_data_that_the_model_closes_over_serve_both_precisions():
+    def model():
+        location(GLOBAL_Y)
+
+    def users_function():
+        return jax.jit(lambda mu: log_density(model, (), {}, {"mu": mu})[0])
+
+    with jax.enable_x64(False):
+        earlier = users_function()
+        before = earlier(1e8)
+        target = from_numpyro(model)
+        assert target.log_likelihood([1e8]) == pytest.approx(stats.norm.logpdf(Y).sum())
+        assert users_function()(1e8) == earlier(1e8) == before
+        assert target.gradient([1e8]) == pytest.approx([Y.sum()])
+
+
 def test_pickling_keeps_every_digit():
     with jax.enable_x64(True):
         target = from_numpyro(location, jnp.asarray(1e8 + Y))
@@ -132,17 +152,17 @@ def test_pickling_keeps_every_digit():
 
 
 def test_batches_of_any_size_compile_only_a_few_times():
-    runs = []
+    traces = []
 
-    def model():
-        runs.append(numpyro.sample("x", dist.Normal()))
+    def doubled(vector):
+        traces.append(vector)
+        return 2 * vector
 
-    target = from_numpyro(model)
-    runs.clear()
+    in_batches = InBatches(doubled, (512, 16, 1))
     for size in [*range(40), 100, 513, 3000]:
-        x = np.linspace(-1, 2, size)
-        assert target.log_densities(x[:, None]) == pytest.approx(stats.norm.logpdf(x))
-    assert len(runs) <= 3
+        x = np.linspace(-1, 2, size)[:, None]
+        np.testing.assert_array_equal(in_batches(x), 2 * x)
+    assert len(traces) == 3
 
 
 def subsampled():
