@@ -103,7 +103,7 @@ def smc(target: Target, draws: int, chains: int, rng: np.random.Generator) -> Ch
     for _ in range(chains):
         drawn = target.flat.prior.draw(target.packed, draws, integer_seed(rng))
         particles = dict(zip(target.flat.parameters, drawn, strict=True))
-        starts.append({"x": target.unconstrain(particles)})
+        starts.append({"x": target.flat.coordinates.unconstrain(particles, target.packed)})
     with _model_of(target):
         trace = pm.sample_smc(
             draws,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pytensor.tensor as pt
+from pymc.logprob.transforms import SimplexTransform
 from pytensor.gradient import jacobian
 
 from closedform.errors import InputError, listed
@@ -129,7 +130,7 @@ class Coordinates:
         flat, part = self._flat, self._flat.slices[rv]
         if transform := flat.model.rvs_to_transforms[rv]:
             with flat.settings():
-                value = transform.forward(value, *rv.owner.inputs)
+                value = _unconstrained(transform, value, rv)
         return (plain(value).ravel() - flat.centre[part]) / flat.scale[part]
 
     @cached_property
@@ -155,3 +156,13 @@ class Coordinates:
             _, slope = self._derivation
             outputs.append(slope)
         return flat.batched(outputs)
+
+
+def _unconstrained(transform: Any, value: Tensor, rv: Tensor) -> Tensor:
+    """A transform's forward map, which is infinite on the boundary and NaN only beyond it."""
+    result = transform.forward(value, *rv.owner.inputs)
+    if not isinstance(transform, SimplexTransform):
+        return result
+    # For a share of zero, PyMC subtracts one infinity from another.
+    is_on_boundary = pt.eq(value[..., :-1], 0) & pt.all(value >= 0, axis=-1, keepdims=True)
+    return pt.switch(is_on_boundary, -np.inf, result)

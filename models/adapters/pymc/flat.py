@@ -15,6 +15,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.pytensorf import reseed_rngs
+from pytensor.basic import as_symbolic
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph import rewrite_graph, vectorize_graph
 from pytensor.graph.traversal import ancestors
@@ -25,6 +26,7 @@ from closedform.models import Array, Tensor
 from closedform.models.adapters.pymc.coordinates import Coordinates
 from closedform.models.adapters.pymc.graphs import (
     has_named_axes,
+    is_discrete,
     plain,
     pytensor_settings,
     substitute,
@@ -64,15 +66,14 @@ class FlatModel:
     """
 
     def __init__(self, model: Any, names: Mapping[str, str], inputs: Sequence[Tensor] = ()) -> None:
-        if discrete := [rv.name for rv in model.free_RVs if not rv.dtype.startswith("float")]:
-            raise InputError(f"it has discrete free variables: {listed(discrete)}")
         self.model = model
+        self._check_variables()
         self.parameters = {ours: model[theirs] for ours, theirs in names.items()}
         is_single = any(rv.dtype == "float32" for rv in model.basic_RVs)
         self.float_type = "float32" if is_single else "float64"
 
         with self.settings():
-            shapes = _value_shapes(model)
+            shapes = self._value_shapes()
         edges = [0, *accumulate(map(prod, shapes))]
         parts = [slice(start, end) for start, end in pairwise(edges)]
         self.slices = dict(zip(model.free_RVs, parts, strict=True))
@@ -88,6 +89,18 @@ class FlatModel:
             self._replacements[value] = typed_like(value, _cut(unconstrained, part.start, shape))
 
         self.coordinates = Coordinates(self)
+
+    def _check_variables(self) -> None:
+        if discrete := [rv.name for rv in self.model.free_RVs if is_discrete(rv)]:
+            raise InputError(f"it has discrete free variables: {listed(discrete)}")
+
+    def _value_shapes(self) -> list[tuple[int, ...]]:
+        """The shape of each free variable's unconstrained value."""
+        values = [self.model.rvs_to_values[rv] for rv in self.model.free_RVs]
+        if all(None not in value.type.shape for value in values):
+            return [value.type.shape for value in values]
+        known = self.model.eval_rv_shapes()
+        return [tuple(map(int, known[value.name])) for value in values]
 
     def settings(self) -> Any:
         """A context in which to build and compile this model's graphs."""
@@ -136,14 +149,19 @@ class FlatModel:
         return graphs
 
     def _in_two_vectors(self, graphs: Sequence[Tensor]) -> list[Tensor]:
-        graphs = substitute(list(map(plain, graphs)), self._replacements)
+        return self._with_data_fixed(substitute(list(map(plain, graphs)), self._replacements))
+
+    def _with_data_fixed(self, graphs: Sequence[Tensor]) -> list[Tensor]:
         other_data = {
-            variable: typed_like(variable, pt.constant(variable.get_value()))
+            variable: typed_like(variable, as_symbolic(self._value_of(variable)))
             for variable in ancestors(graphs)
             if isinstance(variable, SharedVariable)
             and isinstance(variable.type, pt.TensorType | XTensorType)
         }
         return substitute(graphs, other_data)
+
+    def _value_of(self, data: Tensor) -> Any:
+        return data.get_value()
 
     @cached_property
     def terms(self) -> list[Tensor]:
@@ -225,12 +243,3 @@ class FlatModel:
 def _cut(vector: Tensor, start: Tensor, shape: Sequence[Tensor]) -> Tensor:
     """The array of this shape whose elements begin at `start`."""
     return vector[start : start + prod(shape)].reshape(shape) if shape else vector[start]
-
-
-def _value_shapes(model: Any) -> list[tuple[int, ...]]:
-    """The shape of each free variable's unconstrained value."""
-    values = [model.rvs_to_values[rv] for rv in model.free_RVs]
-    if all(None not in value.type.shape for value in values):
-        return [value.type.shape for value in values]
-    known = model.eval_rv_shapes()
-    return [tuple(map(int, known[value.name])) for value in values]

@@ -45,6 +45,11 @@ def has_named_axes(variable: Tensor) -> bool:
     return isinstance(variable.type, XTensorType)
 
 
+def is_discrete(variable: Tensor) -> bool:
+    """Whether the variable holds whole numbers."""
+    return not variable.dtype.startswith("float")
+
+
 def plain(variable: Tensor) -> Tensor:
     """The variable without the names that `pymc.dims` gives to its axes."""
     return variable.values if has_named_axes(variable) else variable

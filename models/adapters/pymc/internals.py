@@ -4,21 +4,54 @@ tests/models/test_internals.py says which of them a new release has changed.
 """
 
 from collections.abc import Callable, Sequence
+from inspect import getfullargspec
 from typing import Any
 
+import numba
 import pymc as pm
+from pymc.data import MinibatchOp
 from pymc.variational.minibatch_rv import MinibatchRandomVariable
+from pytensor.compile.mode import get_mode
+from pytensor.graph.traversal import ancestors
 
+from closedform.errors import InputError
 from closedform.models import Array, Tensor
 
+# Where indexing is fused into a loop, PyTensor does not check that the indices are in range.
+_CHECKED_INDEXING = get_mode("NUMBA").excluding("fuse_indexed_into_elemwise")
 
-def numba_function(inputs: Sequence[Tensor], output: Tensor) -> Callable[..., tuple[Array]]:
+
+def numba_function(
+    inputs: Sequence[Tensor], output: Tensor, *, check_indices: bool = False
+) -> Callable[..., tuple[Array]]:
     """Compile a graph, and give the bare numba function inside PyTensor's wrapper.
 
     Other numba code can call it, and it does without the wrapper's checks of its arguments.
+
+    Raises
+    ------
+    InputError
+        If the graph draws random numbers.
     """
-    function = pm.compile(list(inputs), output, mode="NUMBA", on_unused_input="ignore")
+    mode = _CHECKED_INDEXING if check_indices else "NUMBA"
+    # The user may be inside a model whose `check_bounds=False` would remove parameter checks.
+    with pm.Model(model=None):
+        function = pm.compile(list(inputs), output, mode=mode, on_unused_input="ignore")
+    if function.get_shared():
+        raise InputError("the model's log density is random, as it is with pm.Simulator")
     return function.vm.jit_fn  # type: ignore[no-any-return]
+
+
+def taking_a_tuple(function: Any, argument_types: tuple[Any, ...]) -> tuple[Any, Any]:
+    """Compile a `numba_function` as a function of one tuple, and give it with its signature.
+
+    PyTensor writes those that it can cache as `f(*args)`, which numba compiles in just that way.
+    """
+    takes_a_tuple = getfullargspec(function.py_func).varargs is not None
+    wrapped = function if takes_a_tuple else numba.njit(lambda *args: function(*args))
+    arguments = (numba.types.StarArgTuple.from_types(argument_types),)
+    wrapped.compile(arguments)
+    return wrapped, wrapped.overloads[arguments].signature
 
 
 def replace_data_by_placeholder(model: Any, rv: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -50,3 +83,23 @@ def initial_values(model: Any) -> list[Tensor]:
 def has_total_size(rv: Tensor) -> bool:
     """Whether an observed variable's log density is scaled up, as for a minibatch."""
     return isinstance(rv.owner.op, MinibatchRandomVariable)
+
+
+def uses_minibatches(model: Any) -> bool:
+    """Whether any data or predictor of the model comes from `pm.Minibatch`."""
+    graphs = [*model.basic_RVs, *model.potentials, *model.rvs_to_values.values()]
+    return any(v.owner and isinstance(v.owner.op, MinibatchOp) for v in ancestors(graphs))
+
+
+def detached(model: Any) -> Any:
+    """A model with the same graphs but its own lists of them, so that either may be changed alone.
+
+    PyMC's own copy rebuilds every graph, and refuses a model that has initial values.
+    """
+    copy = object.__new__(pm.Model)
+    for name, member in vars(model).items():
+        if isinstance(member, dict | list):
+            member = dict(member) if isinstance(member, dict) else list(member)
+        vars(copy)[name] = member
+    vars(copy)["_parent"] = None
+    return copy

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from closedform.errors import InputError
+from closedform.errors import InputError, listed
 from closedform.models import Array, Values
 from closedform.models.adapters.pymc.flat import FlatModel
-from closedform.models.target import Target
+from closedform.models.target import ModelTarget, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,10 @@ def require_pymc(target: Target) -> PyMCTarget:
     Raises
     ------
     InputError
-        If the target was made from another kind of model.
+        If the target was made from another kind of model, or has discrete variables.
     """
     if not isinstance(target, PyMCTarget):
         raise InputError("this sampler needs a PyMC model")
+    if isinstance(target, ModelTarget) and target.discrete:
+        raise InputError(f"this sampler cannot move discrete variables: {listed(target.discrete)}")
     return target

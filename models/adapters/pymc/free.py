@@ -1,0 +1,106 @@
+"""A `ModelTarget` whose parameters are the free variables of a PyMC model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from closedform.models import Array, Values
+from closedform.models.adapters.pymc.frozen import FrozenModel
+from closedform.models.adapters.pymc.graphs import is_discrete
+from closedform.models.adapters.pymc.target import PyMCTarget
+from closedform.models.target import ModelTarget
+
+type AxisLabels = Mapping[str, tuple[tuple[str, ...] | None, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class FreeTarget(PyMCTarget, ModelTarget):
+    """A whole PyMC model. A discrete coordinate is its own value, and is never rescaled.
+
+    Attributes
+    ----------
+    title
+        What results call the model.
+    labels
+        The model's coords along the axes of each variable that has any.
+    """
+
+    flat: FrozenModel = field(repr=False)
+    title: str
+    labels: AxisLabels = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return self.flat.shapes
+
+    @property
+    def parameter_ndims(self) -> dict[str, int]:
+        return {name: len(shape) for name, shape in self.shapes.items()}
+
+    @property
+    def coordinates(self) -> dict[str, slice]:
+        return {rv.name: part for rv, part in self.flat.slices.items()}
+
+    @property
+    def discrete(self) -> list[str]:
+        return [rv.name for rv in self.flat.slices if is_discrete(rv)]
+
+    @property
+    def axis_labels(self) -> AxisLabels:
+        return self.labels
+
+    @property
+    def has_gradients(self) -> bool:
+        return self.flat.gradient is not None
+
+    def log_densities(self, points: Array) -> Array:
+        parts = self.flat.rows_of_parts(self._checked_rows(points), self.packed)
+        prior, likelihood, jacobian = parts.T
+        with np.errstate(all="ignore"):
+            # Outside the prior's support, it does not matter that the likelihood is undefined.
+            return np.where(prior == -np.inf, -np.inf, prior + likelihood + jacobian)
+
+    def gradients(self, points: Array) -> Array:
+        return self._values_and_gradients(self._checked_rows(points))[1]
+
+    def rescaled(self, centre: Array, scale: Array) -> Self:
+        fixed = self.flat.is_discrete
+        rescaled = super().rescaled(np.where(fixed, 0, centre), np.where(fixed, 1, scale))
+        return replace(rescaled, start=np.where(fixed, centre, 0.0))
+
+    def jittered(self, rng: np.random.Generator) -> Self:
+        start = self.start + rng.uniform(-1, 1, self.dim) * ~self.flat.is_discrete
+        is_possible = np.isfinite(self.log_density(start))
+        return replace(self, start=start if is_possible else self.start.copy())
+
+    def _log_parts(self, x: Array) -> list[float]:
+        parts: list[float] = self.flat.rows_of_parts(x[None], self.packed)[0].tolist()
+        return parts
+
+    def _value_and_gradient(self, x: Array) -> tuple[float, Array]:
+        values, gradients = self._values_and_gradients(x[None])
+        return float(values[0]), gradients[0]
+
+    def _values_and_gradients(self, points: Array) -> tuple[Array, Array]:
+        both = self.flat.rows_of_value_and_gradient(points, self.packed)
+        return both[:, 0], np.where(self.flat.is_discrete, 0, both[:, 1:])
+
+    def _unconstrain_rows(self, values: Values) -> Array:
+        points = super()._unconstrain_rows(values)
+        for name in self.discrete:
+            part = points[:, self.coordinates[name]]
+            # The model's integer type has changed any value that is not a whole number.
+            part[part != values[name].reshape(part.shape)] = np.nan
+        return points
+
+    def _checked_rows(self, points: Array) -> Array:
+        """Compiled code would read past the end of a row that is too short."""
+        if np.shape(points)[1:] != (self.dim,):
+            raise ValueError(f"expected rows of length {self.dim}, not shape {np.shape(points)}")
+        return points
