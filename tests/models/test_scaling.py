@@ -43,16 +43,15 @@ def test_a_start_with_a_gentle_slope_is_kept():
     assert target.constrain(target.start)["x"] == pytest.approx([1, -2])
 
 
-FAR_START = pytest.mark.xfail(strict=True, reason="from far out, the climb runs down the neck")
-
-
-@pytest.mark.parametrize("width", [1, pytest.param(300, marks=FAR_START)])
+@pytest.mark.parametrize("width", [0, 1e-3, 1, 30, 300, 1e5])
 def test_a_funnel_is_not_centred_in_its_neck(width):
     """The density peaks at log_sd = -81, and nearly all of the mass is above -9."""
     with pm.Model() as model:
         pm.Normal("x", 0, pm.math.exp(pm.Normal("log_sd", 0, 3)), shape=9)
     target = scaled(model, [0, *np.linspace(-width, width, 9)])
-    assert target.constrain(target.start)["log_sd"] > -9
+    centre = target.constrain(target.start)
+    assert centre["log_sd"] > -9
+    assert np.abs(centre["x"]).max() < 4 * np.exp(centre["log_sd"])
 
 
 def test_a_start_with_no_density_is_refused():
