@@ -18,11 +18,17 @@ from pytensor.graph import rewrite_graph
 from closedform.errors import InputError
 from closedform.models import Array, Tensor
 from closedform.models.adapters.pymc.flat import NUMPY_MODE, Compiled, FlatModel
-from closedform.models.adapters.pymc.graphs import is_discrete, plain, substitute, total, typed_like
+from closedform.models.adapters.pymc.graphs import (
+    is_discrete,
+    plain,
+    substitute,
+    total,
+    typed_like,
+    with_indices_checked,
+)
 from closedform.models.adapters.pymc.internals import (
     detached,
     initial_values,
-    numba_function,
     uses_minibatches,
 )
 from closedform.models.adapters.pymc.rows import Rows, has_users_op
@@ -158,8 +164,7 @@ class FrozenModel(FlatModel):
     def _compiled(self, output: Tensor) -> Compiled:
         with self.settings(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Numba will use object mode")
-            inputs = [self.point, self.packed]
-            return numba_function(inputs, output, check_indices=bool(self.is_discrete.any()))
+            return super()._compiled(with_indices_checked(output, self.point))
 
     @cached_property
     def rows_of_parts(self) -> Rows:

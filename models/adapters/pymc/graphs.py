@@ -6,11 +6,14 @@ from typing import Any
 import pytensor
 import pytensor.tensor as pt
 from pytensor.graph import Constant, graph_replace
+from pytensor.graph.traversal import toposort
+from pytensor.raise_op import CheckAndRaise
 from pytensor.xtensor import as_xtensor
 from pytensor.xtensor.type import XTensorType
 
 from closedform.errors import listed
 from closedform.models import Array, Tensor
+from closedform.models.adapters.pymc.internals import index_arrays
 
 # Unless it is given a folder, PyTensor leaves each source file that it generates in the temp
 # folder. In a folder of its own, it reuses the files and clears out the old ones.
@@ -65,6 +68,28 @@ def total(terms: Sequence[Tensor]) -> Tensor:
     """The sum of any number of terms, in float64."""
     zero = pt.constant(0.0, dtype="float64")
     return pt.add(zero, *terms) if terms else zero
+
+
+def with_indices_checked(graph: Tensor, point: Tensor) -> Tensor:
+    """The graph, raising IndexError where an index array that varies with `point` is out of range.
+
+    In numba, PyTensor checks single indices only, and an array of them can read any memory.
+    """
+    check = CheckAndRaise(IndexError, "an index is out of range")
+    rebuilt = {point: point}
+    for node in toposort([graph]):
+        if not any(variable in rebuilt for variable in node.inputs):
+            continue
+        varying = {variable: rebuilt[variable] for variable in node.inputs if variable in rebuilt}
+        copy = node.clone_with_new_inputs([varying.get(v, v) for v in node.inputs])
+        checked = {v: v for v in varying.values()}
+        for index, length in index_arrays(copy):
+            if index in checked:
+                is_in_range = pt.all((-length <= index) & (index < length))
+                checked[index] = check(checked[index], is_in_range)
+        copy = copy.clone_with_new_inputs([checked.get(v, v) for v in copy.inputs])
+        rebuilt.update(zip(node.outputs, copy.outputs, strict=True))
+    return rebuilt.get(graph, graph)
 
 
 def observed_data(model: Any) -> list[Array]:

@@ -3,7 +3,7 @@
 tests/models/test_internals.py says which of them a new release has changed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from inspect import getfullargspec
 from typing import Any
 
@@ -11,19 +11,18 @@ import numba
 import pymc as pm
 from pymc.data import MinibatchOp
 from pymc.variational.minibatch_rv import MinibatchRandomVariable
-from pytensor.compile.mode import get_mode
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor.subtensor import (
+    AdvancedIncSubtensor,
+    AdvancedSubtensor,
+    indices_from_subtensor,
+)
 
 from closedform.errors import InputError
 from closedform.models import Array, Tensor
 
-# Where indexing is fused into a loop, PyTensor does not check that the indices are in range.
-_CHECKED_INDEXING = get_mode("NUMBA").excluding("fuse_indexed_into_elemwise")
 
-
-def numba_function(
-    inputs: Sequence[Tensor], output: Tensor, *, check_indices: bool = False
-) -> Callable[..., tuple[Array]]:
+def numba_function(inputs: Sequence[Tensor], output: Tensor) -> Callable[..., tuple[Array]]:
     """Compile a graph, and give the bare numba function inside PyTensor's wrapper.
 
     Other numba code can call it, and it does without the wrapper's checks of its arguments.
@@ -33,10 +32,9 @@ def numba_function(
     InputError
         If the graph draws random numbers.
     """
-    mode = _CHECKED_INDEXING if check_indices else "NUMBA"
     # The user may be inside a model whose `check_bounds=False` would remove parameter checks.
     with pm.Model(model=None):
-        function = pm.compile(list(inputs), output, mode=mode, on_unused_input="ignore")
+        function = pm.compile(list(inputs), output, mode="NUMBA", on_unused_input="ignore")
     if function.get_shared():
         raise InputError("the model's log density is random, as it is with pm.Simulator")
     return function.vm.jit_fn  # type: ignore[no-any-return]
@@ -52,6 +50,22 @@ def taking_a_tuple(function: Any, argument_types: tuple[Any, ...]) -> tuple[Any,
     arguments = (numba.types.StarArgTuple.from_types(argument_types),)
     wrapped.compile(arguments)
     return wrapped, wrapped.overloads[arguments].signature
+
+
+def index_arrays(node: Any) -> Iterator[tuple[Tensor, Tensor]]:
+    """Each array of integers by which a node indexes, and the length of the axis that it is for."""
+    if not isinstance(node.op, AdvancedSubtensor | AdvancedIncSubtensor):
+        return
+    first_index = 1 if isinstance(node.op, AdvancedSubtensor) else 2
+    axis = 0
+    for index in indices_from_subtensor(node.inputs[first_index:], node.op.idx_list):
+        if isinstance(index, slice):
+            axis += 1
+        elif index.dtype == "bool":
+            axis += index.ndim
+        else:
+            yield index, node.inputs[0].shape[axis]
+            axis += 1
 
 
 def replace_data_by_placeholder(model: Any, rv: Tensor, shape: tuple[int, ...]) -> Tensor:
