@@ -1,0 +1,1 @@
+"""Ordinary PyMC models with no closed form, right draws of them, and faults of known size."""
