@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from scipy import stats
+from support.autoregressive import autoregressive_scores
 from support.seeds import rng_for
 from support.stein import stein_kernel, stein_p_value
 from support.zoo.faults import Element, Fault, Support, with_fault
-
-from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 
 SUPPORTS = {
     "scale": Support.POSITIVE,

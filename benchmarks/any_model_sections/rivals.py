@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 from common import print_table
+from support.autoregressive import autoregressive_scores
 from support.seeds import rng_for
 from support.stein import stein_p_value
 from support.zoo import pools
@@ -27,7 +28,6 @@ from any_model_sections.trials import (
     usually_caught,
 )
 from closedform.validation.core.defaults import DRAWS_PER_FIT, FITS
-from closedform.validation.samplers.gallery.autoregressive import autoregressive_scores
 
 ALPHA = 0.01
 DIMENSIONS = {"normal-5": 5, "normal-25": 25}
