@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from common import print_table, rng_for
+from common import print_table
 from scipy import special, stats
+from support.seeds import rng_for
 
 from closedform.analytic.arrays import Array
 from closedform.analytic.numerical.density import LogDensity
@@ -53,7 +54,7 @@ def dirichlet(*alpha: float) -> Shape:
 
     def marginal(i: int) -> Function:
         def lower(p: float, q: float, x: Array) -> Array:
-            series = np.exp(p * np.minimum(x, 0) - np.log(p) - special.betaln(p, q))
+            series = np.exp(np.minimum(p * x - np.log(p) - special.betaln(p, q), 0))
             return np.where(x < -40, series, special.betainc(p, q, special.expit(x)))
 
         return lambda x: np.where(x < 0, lower(a[i], a[-1], x), 1 - lower(a[-1], a[i], -x))
