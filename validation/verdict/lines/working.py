@@ -75,7 +75,8 @@ def along_lines(
 
     # The seed comes from the draws, so that the same draws get the same verdict.
     rng = np.random.default_rng(placed.sample.heights[:64].view(np.uint64))
-    uniforms, responses = {}, {}
+    uniforms: dict[Series, Array] = {}
+    responses = {}
     for done, series in enumerate(work):
         reference.advance(done / len(work))
         shares = rng.random(draws.size)
