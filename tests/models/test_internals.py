@@ -56,3 +56,29 @@ def test_a_wishart_keeps_a_fractional_nu_that_is_in_a_container():
         wishart = pm.Wishart.dist(nu=pm.Data("nu", 4.5), V=scale)
         density = pm.logp(wishart, value).eval(mode="FAST_COMPILE")
         assert density == pytest.approx(stats.wishart(4.5, scale).logpdf(value))
+
+
+def test_a_compiled_graph_can_take_one_tuple():
+    x = pt.dvector("x")
+    with assuming("numba compiles PyTensor's f(*args) as a function of one StarArgTuple"):
+        function = internals.numba_function([x], 2 * x)
+        _, signature = internals.taking_a_tuple(function, (numba.float64[::1],))
+        assert [list(argument) for argument in signature.args] == [[numba.float64[::1]]]
+
+
+def test_index_arrays_are_matched_with_their_axes():
+    index = pt.lvector("index")
+    picked = pt.zeros((2, 3, 5))[:, 1:, index]
+    with assuming("PyTensor's indices_from_subtensor gives an entry for each indexed axis"):
+        ((found, length),) = internals.index_arrays(picked.owner)
+        assert found is index
+        assert length.eval(mode="FAST_COMPILE") == 5
+
+
+def test_a_detached_model_does_not_follow_its_original():
+    with pm.Model() as model:
+        pm.Normal("first")
+        copy = internals.detached(model)
+        pm.Normal("second")
+    with assuming("a PyMC model keeps its variables in lists and dictionaries of its own"):
+        assert list(copy.named_vars) == [rv.name for rv in copy.free_RVs] == ["first"]

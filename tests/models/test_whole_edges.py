@@ -1,11 +1,14 @@
 """A whole model's target at impossible points, with users' own code, and from call to call."""
 
 import cloudpickle
+import numba
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
 from pytensor.compile.ops import wrap_py
+from pytensor.graph import Op
+from pytensor.link.numba.dispatch import numba_funcify
 from scipy import stats
 
 import closedform as cf
@@ -108,6 +111,47 @@ def test_a_users_op_works_without_a_gradient_and_its_errors_are_its_own():
     ends = standardised(target).constrain(np.array([[0.0], [1.0]]))["x"]
     assert ends[0] == pytest.approx(50, abs=0.3)
     assert ends[1] - ends[0] == pytest.approx(0.1, rel=0.2)
+
+
+class Square(Op):
+    """Its numba form calls a Python function, which numba cannot compile."""
+
+    itypes = otypes = (pt.dscalar,)
+    error = ValueError("too far")
+
+    def perform(self, node, inputs, outputs):
+        if inputs[0] > 1e6:
+            raise self.error
+        outputs[0][0] = inputs[0] ** 2
+
+    def pullback(self, inputs, outputs, cotangents):
+        return [2 * inputs[0] * cotangents[0]]
+
+
+@numba_funcify.register(Square)
+def square_in_numba(op, **_):
+    return numba.njit(lambda x: stats.norm.pdf(x))
+
+
+def test_an_op_that_numba_cannot_compile_still_works():
+    with pm.Model() as model:
+        pm.Potential("well", -Square()(pm.Flat("x")))
+    target = model_target(model)
+    points = np.array([[1.0], [3.0]])
+    assert target.log_densities(points).tolist() == [-1, -9]
+    assert target.gradients(points).tolist() == [[-2], [-6]]
+    with pytest.raises(ValueError, match="too far") as raised:
+        target.log_densities(1e7 * points)
+    assert raised.value is Square.error
+
+
+def test_bounds_that_an_impossible_index_picks_give_nan():
+    with pm.Model() as model:
+        pm.Uniform("x", 0, pt.as_tensor([1.0, 2.0])[pm.Bernoulli("z", 0.5)])
+    target = model_target(model)
+    points = target.unconstrain({"z": np.array([1, 9, 0]), "x": np.array([1, 1, 0.5])})
+    np.testing.assert_equal(points, [[1, 0], [np.nan, np.nan], [0, 0]])
+    np.testing.assert_equal(target.constrain(np.array([[9, 0], [1, 0]]))["x"], [np.nan, 1])
 
 
 def test_a_start_is_found_when_pymcs_has_no_density():

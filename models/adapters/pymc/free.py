@@ -1,6 +1,7 @@
 """A `ModelTarget` whose parameters are the free variables of a PyMC model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -91,13 +92,43 @@ class FreeTarget(PyMCTarget, ModelTarget):
         both = self.flat.rows_of_value_and_gradient(points, self.packed)
         return both[:, 0], np.where(self.flat.is_discrete, 0, both[:, 1:])
 
+    def _constrain_rows(self, points: Array) -> dict[str, Array]:
+        def values_at(rows: slice) -> dict[str, Array]:
+            return self.flat.coordinates.constrain(points[rows], self.packed)
+
+        return self._where_indices_fit(values_at, len(points), self.flat.shapes)
+
     def _unconstrain_rows(self, values: Values) -> Array:
-        points = super()._unconstrain_rows(values)
+        def points_at(rows: slice) -> dict[str, Array]:
+            some = {name: value[rows] for name, value in values.items()}
+            return {"points": self.flat.coordinates.unconstrain(some, self.packed)}
+
+        count = len(next(iter(values.values())))
+        points = self._where_indices_fit(points_at, count, {"points": (self.dim,)})["points"]
         for name in self.discrete:
             part = points[:, self.coordinates[name]]
             # The model's integer type has changed any value that is not a whole number.
             part[part != values[name].reshape(part.shape)] = np.nan
         return points
+
+    def _where_indices_fit(
+        self,
+        compute: Callable[[slice], dict[str, Array]],
+        count: int,
+        shapes: Mapping[str, tuple[int, ...]],
+    ) -> dict[str, Array]:
+        """Compute all rows, with NaN for any whose discrete values index past the end of bounds."""
+        try:
+            return compute(slice(count))
+        except IndexError:
+            if not self.discrete:
+                raise
+        results = {name: np.full((count, *shape), np.nan) for name, shape in shapes.items()}
+        for row in range(count):
+            with suppress(IndexError):
+                for name, value in compute(slice(row, row + 1)).items():
+                    results[name][row] = value[0]
+        return results
 
     def _checked_rows(self, points: Array) -> Array:
         """Compiled code would read past the end of a row that is too short."""

@@ -2,13 +2,14 @@
 
 import pickle
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from numba.core.errors import NumbaError
 from pymc.distributions.transforms import Interval
 from pymc.logprob.transforms import CircularTransform
 from pymc.pytensorf import replace_rng_nodes
@@ -29,6 +30,7 @@ from closedform.models.adapters.pymc.graphs import (
 from closedform.models.adapters.pymc.internals import (
     detached,
     initial_values,
+    point_function,
     uses_minibatches,
 )
 from closedform.models.adapters.pymc.rows import Rows, has_users_op
@@ -156,10 +158,14 @@ class FrozenModel(FlatModel):
         return substitute([gradient], self._safe_values)[0]
 
     @cached_property
-    def compiled_value_and_gradient(self) -> Compiled:
+    def _value_and_gradient(self) -> Tensor:
         if self.gradient is None:
             raise InputError("the model has no gradient, since one of its operations has none")
-        return self._compiled(pt.concatenate([total(self.parts)[None], self.gradient]))
+        return pt.concatenate([total(self.parts)[None], self.gradient])
+
+    @cached_property
+    def compiled_value_and_gradient(self) -> Compiled:
+        return self._compiled(self._value_and_gradient)
 
     def _compiled(self, output: Tensor) -> Compiled:
         with self.settings(), warnings.catch_warnings():
@@ -169,16 +175,26 @@ class FrozenModel(FlatModel):
     @cached_property
     def rows_of_parts(self) -> Rows:
         """`compiled_parts`, for many points."""
-        return self._rows(self.compiled_parts, len(self.parts))
+        return self._rows(pt.stack(self.parts), lambda: self.compiled_parts, len(self.parts))
 
     @cached_property
     def rows_of_value_and_gradient(self) -> Rows:
         """`compiled_value_and_gradient`, for many points."""
-        return self._rows(self.compiled_value_and_gradient, 1 + self.dim)
+        graph = self._value_and_gradient
+        return self._rows(graph, lambda: self.compiled_value_and_gradient, 1 + self.dim)
 
-    def _rows(self, function: Compiled, width: int) -> Rows:
+    def _rows(self, graph: Tensor, compiled: Callable[[], Compiled], width: int) -> Rows:
+        """A graph that numba refuses is run in NumPy, which is far slower."""
+        try:
+            with self.settings():
+                return Rows.in_numba(compiled(), width, use_threads=not has_users_op([graph]))
+        except (NumbaError, NotImplementedError):
+            return Rows.in_python(self.in_numpy(graph), width)
+
+    def in_numpy(self, graph: Tensor) -> Any:
+        """A function of one point and `packed`, for which nothing is compiled."""
         with self.settings():
-            return Rows(function, width, use_threads=not has_users_op(self.parts))
+            return point_function([self.point, self.packed], graph, NUMPY_MODE)
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:

@@ -22,10 +22,8 @@ from closedform.errors import InputError
 from closedform.models import Array, Tensor
 
 
-def numba_function(inputs: Sequence[Tensor], output: Tensor) -> Callable[..., tuple[Array]]:
-    """Compile a graph, and give the bare numba function inside PyTensor's wrapper.
-
-    Other numba code can call it, and it does without the wrapper's checks of its arguments.
+def point_function(inputs: Sequence[Tensor], output: Tensor, mode: Any) -> Any:
+    """Compile a graph of a log density, in which PyMC's parameter checks give −inf.
 
     Raises
     ------
@@ -34,10 +32,18 @@ def numba_function(inputs: Sequence[Tensor], output: Tensor) -> Callable[..., tu
     """
     # The user may be inside a model whose `check_bounds=False` would remove parameter checks.
     with pm.Model(model=None):
-        function = pm.compile(list(inputs), output, mode="NUMBA", on_unused_input="ignore")
+        function = pm.compile(list(inputs), output, mode=mode, on_unused_input="ignore")
     if function.get_shared():
         raise InputError("the model's log density is random, as it is with pm.Simulator")
-    return function.vm.jit_fn  # type: ignore[no-any-return]
+    return function
+
+
+def numba_function(inputs: Sequence[Tensor], output: Tensor) -> Callable[..., tuple[Array]]:
+    """Compile a graph, and give the bare numba function inside PyTensor's wrapper.
+
+    Other numba code can call it, and it does without the wrapper's checks of its arguments.
+    """
+    return point_function(inputs, output, "NUMBA").vm.jit_fn  # type: ignore[no-any-return]
 
 
 def taking_a_tuple(function: Any, argument_types: tuple[Any, ...]) -> tuple[Any, Any]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from time import perf_counter
 from traceback import walk_tb
-from typing import Any
+from typing import Any, Self
 
 import numba
 import numpy as np
@@ -31,31 +32,45 @@ UNDEFINED = (np.linalg.LinAlgError, ArithmeticError)
 _VECTOR, _MATRIX = numba.float64[::1], numba.float64[:, ::1]
 
 
+@dataclass(frozen=True)
 class Rows:
     """A function of one point and `packed`, as a function of many points.
 
     Each row is computed alone, so no result depends on the batch or on the number of threads.
 
-    Parameters
+    Attributes
     ----------
     function
-        A numba function that gives one array, whose first element is a log density.
+        It takes both in one tuple, and gives a tuple of one array that begins with a log density.
+    loop
+        It calls that function for each row.
     width
         The length of that array.
     use_threads
-        Whether several threads may call it at once.
+        Whether several threads may call the function at once.
     """
 
-    def __init__(self, function: Any, width: int, *, use_threads: bool) -> None:
-        self._function, signature = taking_a_tuple(function, (_VECTOR, _VECTOR))
-        self._loop = _loop_for(signature)
-        self._width = width
-        self._use_threads = use_threads
+    function: Any
+    loop: Callable[..., None]
+    width: int
+    use_threads: bool
+
+    @classmethod
+    def in_numba(cls, function: Any, width: int, *, use_threads: bool) -> Self:
+        """Loop without the GIL, over one of the functions that `numba_function` gives."""
+        compiled, signature = taking_a_tuple(function, (_VECTOR, _VECTOR))
+        return cls(compiled, _loop_for(signature), width, use_threads)
+
+    @classmethod
+    def in_python(cls, function: Callable[[Array, Array], Array], width: int) -> Self:
+        """Loop in Python, over any function that gives the array itself."""
+        quiet = np.errstate(all="ignore")(_loop)
+        return cls(lambda arguments: (function(*arguments),), quiet, width, use_threads=False)
 
     def __call__(self, points: Array, packed: Array) -> Array:
         """One row of results for each row of `points`, whose length must have been checked."""
         points, packed = (np.require(array, float, ["C", "W"]) for array in (points, packed))
-        results = np.empty((len(points), self._width))
+        results = np.empty((len(points), self.width))
 
         def fill(start: int, end: int) -> None:
             self._fill(points[start:end], packed, results[start:end])
@@ -74,7 +89,7 @@ class Rows:
         return results
 
     def _threads_for(self, seconds: float) -> int:
-        most = _cores() if self._use_threads else 1
+        most = _cores() if self.use_threads else 1
         return max(1, min(most, int(seconds / LEAST_SECONDS_FOR_A_THREAD)))
 
     def _fill(self, points: Array, packed: Array, results: Array) -> None:
@@ -82,7 +97,7 @@ class Rows:
         row = np.zeros(1, dtype=np.int64)
         while row[0] < len(points):
             try:
-                self._loop(self._function, points, packed, results, row)
+                self.loop(self.function, points, packed, results, row)
             except IMPOSSIBLE + UNDEFINED as error:
                 if _is_from_users_op(error):
                     raise

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pymc as pm
 
 from closedform.errors import InputError, listed
 from closedform.models import Array
-from closedform.models.adapters.pymc.flat import NUMPY_MODE
 from closedform.models.adapters.pymc.frozen import FrozenModel
 
 # The search widens by these steps. The longest are for counts and locations, not for logarithms.
@@ -55,14 +53,13 @@ def _terms_at_fault(flat: FrozenModel, point: Array) -> list[str]:
     variables = [*model.free_RVs, *model.observed_RVs, *model.potentials]
     faults = []
     for variable, term in zip(variables, flat.flatten(flat.terms), strict=True):
-        with flat.settings():
-            inputs = [flat.point, flat.packed]
-            function = pm.compile(inputs, term, mode=NUMPY_MODE, on_unused_input="ignore")
+        function = flat.in_numpy(term)
         try:
             with np.errstate(all="ignore"):
                 value = function(point, flat.pack())
         except (IndexError, ValueError) as error:
-            faults.append(f"{variable.name} ({str(error).partition(chr(10))[0]})")
+            headline, _, _ = str(error).partition("\n")
+            faults.append(f"{variable.name} ({headline})")
         else:
             if not np.isfinite(value):
                 faults.append(f"{variable.name} ({value})")
