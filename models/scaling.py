@@ -130,10 +130,7 @@ def _climb(target: Target) -> list[Array]:
         return (-value, -slopes) if is_usable else (np.inf, np.zeros_like(x))
 
     path = [target.start]
-
-    def record(x: Array) -> None:
-        path.append(x)
-
+    record: Any = path.append
     options: Any = {"gtol": GENTLE_SLOPE, "ftol": 0, "maxiter": 100, "maxls": 50}
     minimize(objective, target.start, jac=True, method="L-BFGS-B", options=options, callback=record)
     return path

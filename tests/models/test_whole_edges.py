@@ -229,9 +229,10 @@ def test_rows_of_another_length_are_refused():
         model_target(normal_mean()).log_densities(np.zeros((4, 1)))
 
 
-def test_nutpie_samples_a_whole_model():
+@pytest.mark.parametrize(("data", "is_right"), [((1.0, 3.0), True), ((1.0, 4.0), False)])
+def test_nutpie_samples_a_whole_model(data, is_right):
     """The bound is 6 standard errors at an ESS of 1,000, so it fails once in 1e8 runs."""
-    target = standardised(model_target(normal_mean()))
+    target = standardised(model_target(normal_mean(data)))
     points = nuts.sample(target, 1000, 2, np.random.default_rng(0)).points
-    means = target.constrain(points)["mean"].mean(axis=(0, 1))
-    assert means == pytest.approx([0.5, 1.5], abs=6 * np.sqrt(0.5 / 1000))
+    errors = target.constrain(points)["mean"].mean(axis=(0, 1)) - [0.5, 1.5]
+    assert np.all(np.abs(errors) < 6 * np.sqrt(0.5 / 1000)) == is_right
