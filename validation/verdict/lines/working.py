@@ -82,7 +82,8 @@ def along_lines(
         shares = rng.random(draws.size)
         uniforms |= _uniforms_of(series, halves, reference, shares)
         uniforms[series] = _spared(uniforms[series], placed)
-        if series.given != THE_OTHERS:
+        # An element whose own line was only screened has its resolution from that.
+        if series.given != THE_OTHERS and series.marginal in uniforms:
             column = draws.columns[series.element.label]
             responses[series] = _response(uniforms[series], column, shares)
 
