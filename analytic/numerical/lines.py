@@ -30,6 +30,10 @@ FAR_CENTRE, NARROW_SD = 1.5, 0.4
 # A density that hardly bends gives a wild guess, so each parabola may change this much at most.
 FURTHEST_CENTRE, WIDEST_SD = 4.0, 3.0
 
+# A draw k steps from the middle of its lattice is wild if the middle is 4k² times this much more
+# likely. Since Σ 1/(4k²) < 1, Markov's inequality makes a right draw wild once in this many.
+WILD_ODDS = 1e12
+
 
 @dataclass(frozen=True, eq=False)
 class Line:
@@ -152,7 +156,16 @@ def _cells(line: Line, density: LogDensity, sample: Sample, places: Array, steps
     own = np.floor(places + size / 2) % size
     distances = ((own + np.arange(size)[:, None]) % size - own) * steps
     others = [_heights(line, density, sample.points, row) for row in distances[1:]]
-    return Cells.of(distances, np.array([sample.heights, *others]))
+    heights = np.array([sample.heights, *others])
+
+    # A wild draw can be the highest point of its own cell, so it is set beside the line's middle.
+    far = np.flatnonzero(np.abs(places) > size / 2)
+    inward = -np.round(places[far])
+    middles = _heights(line, density, sample.points[far], inward * steps[far])
+    is_wild = middles - sample.heights[far] > np.log(WILD_ODDS * 4 * inward**2)
+    distances[1, far[is_wild]] = (inward * steps[far])[is_wild]
+    heights[1, far[is_wild]] = middles[is_wild]
+    return Cells.of(distances, heights)
 
 
 def pooled_uniforms(values: Array, probabilities: Array) -> Array:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cloudpickle
+
 from closedform.validation.core.settings import check_count
 from closedform.validation.execution.cluster import run_on_dask
 from closedform.validation.execution.local import run_here, run_on_processes
@@ -24,6 +26,14 @@ class Task:
     def __call__(self) -> Any:
         with ONE_AT_A_TIME:
             return self.function(self.argument)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Task"], tuple[bytes]]:
+        """loky's own way to pickle a method fails on those that PyMC attaches to a model."""
+        return _unpickled, (cloudpickle.dumps(vars(self)),)
+
+
+def _unpickled(fields: bytes) -> Task:
+    return Task(**cloudpickle.loads(fields))
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class ModelProblem(Problem):
 
     @property
     def exact(self) -> HasExactDraws:
-        return self.case.quadrature(needed_by="making exact draws")
+        return self.case.quadrature(needed_by="drawing exactly")
 
 
 def problem_of(

@@ -10,14 +10,21 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic.arrays import Shape, from_columns
-from closedform.errors import InputError
+from closedform.errors import InputError, listed
 from closedform.validation.cases.case import Case, known_sds
+from closedform.validation.cases.model_case import ModelCase
 from closedform.validation.cases.subjects import Subject, load_subject, origin_of, reference_of
 from closedform.validation.core.draws import Draws
 from closedform.validation.core.results import Judgement, Measurements, Result
 from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
 from closedform.validation.execution.workers import Task, Workers
-from closedform.validation.samplers.lookup import SamplerLike, caveat_of, checked_sampler, name_of
+from closedform.validation.samplers.lookup import (
+    SamplerLike,
+    caveat_of,
+    checked_sampler,
+    is_built_in,
+    name_of,
+)
 from closedform.validation.samplers.named import EXACT
 from closedform.validation.verdict.blame import with_blame
 from closedform.validation.verdict.doubts import MARGIN, shortfall
@@ -84,9 +91,22 @@ def plan_jobs(
     jobs = [Job(case, sampler, settings, threshold) for case in cases for sampler in samplers]
     for job in jobs:
         check_size((settings.draws or 0) * settings.chains, job.parameters)
-        if job.sampler != EXACT and isinstance(job.case, Case):
+        if isinstance(job.case, ModelCase):
+            _check_suits_the_model(job.sampler, job.case)
+        elif job.sampler != EXACT:
             _check_can_be_sampled(job.case)
     return jobs
+
+
+def _check_suits_the_model(sampler: SamplerLike, case: ModelCase) -> None:
+    case.reference(draws=1)  # This refuses an improper posterior before any sampling.
+    if sampler == EXACT:
+        case.quadrature(needed_by="the sampler exact")
+    elif case.target.discrete and is_built_in(sampler):
+        raise InputError(
+            f"{case.name}: the built-in samplers cannot move the discrete "
+            f"{listed(case.target.discrete, 4)}. Sample it yourself, and check the draws"
+        )
 
 
 def _check_can_be_sampled(case: Case) -> None:

@@ -55,6 +55,8 @@ def place(
 
     everything = np.arange(draws.size)
     as_stored = read(everything, widening=0)
+    if not is_rounded:
+        _refuse_undefined(draws, as_stored.heights, everything)
     moved = read(everything, widening=1) if is_rounded else as_stored
     is_moved = np.isfinite(moved.heights)
     points = np.where(is_moved[:, None], moved.points, as_stored.points)

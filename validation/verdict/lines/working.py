@@ -84,7 +84,7 @@ def along_lines(
         uniforms[series] = _spared(uniforms[series], placed)
         # An element whose own line was only screened has its resolution from that.
         if series.given != THE_OTHERS and series.marginal in uniforms:
-            column = draws.columns[series.element.label]
+            column = _quantity(series.element.label, halves, draws)
             responses[series] = _response(uniforms[series], column, shares)
 
     jumps = {}
@@ -149,6 +149,17 @@ def _spared(uniforms: Array, placed: Placed) -> Array:
     """A draw that rounding can move far must not count as an extreme one."""
     least = np.where(placed.is_blurred, 1 / len(uniforms), 0.0)
     return np.asarray(np.clip(uniforms, least, 1 - least))
+
+
+def _quantity(label: str, halves: Halves, draws: DrawTable) -> Array:
+    """What an element's line is about: the element, or its linear part if it is not monotone.
+
+    The diagonal of a correlation's Cholesky factor peaks in mid-range, so no line can follow it. It
+    is fixed by the elements that do have lines.
+    """
+    if label in halves.first.lines.discrete:
+        return draws.columns[label]
+    return halves.joined(lambda half: half.lines.following[label].positions(half.sample.points))
 
 
 def _response(uniforms: Array, column: Array, shares: Array) -> Response:
