@@ -45,7 +45,10 @@ def figures_of(result: Result) -> list[Figure]:
     density_caption = "The draws (blue) should fill the exact density (orange)."
     if any(marginal.unreached for marginal in sketch.marginals):
         density_caption += " The chains never reached the purple region."
-    what = "the ranks" if result.fits and not result.exact else "the draws"
+    what = "the ranks" if result.reference == "ranks" else "the draws"
+    if result.reference == "conditionals":
+        density_caption = "The draws of the parameters whose lines depart the most."
+        what = "the draws' places along their lines,"
     figures = [
         Figure(
             "Each parameter's error, with three Monte Carlo errors either side. "
@@ -72,7 +75,7 @@ def figures_of(result: Result) -> list[Figure]:
 
 def density(sketch: MarginalSketch, title: str = "", span: ArrayLike | None = None) -> Plot:
     """A histogram of the draws under the exact density."""
-    tallest_bar, peak = sketch.heights.max(), sketch.density.max()
+    tallest_bar, peak = sketch.heights.max(), sketch.density.max(initial=0)
     # The density may have a pole, which must not flatten the bars.
     top = np.clip(peak, tallest_bar, 2 * tallest_bar) if tallest_bar else peak
     title = title or f"Density of {sketch.name}"
@@ -81,7 +84,7 @@ def density(sketch: MarginalSketch, title: str = "", span: ArrayLike | None = No
     if sketch.unreached:
         plot.band(sketch.unreached, 0, 2 * top, WARNING, opacity=0.2)
     plot.bars(sketch.edges, sketch.heights, SIMULATED)
-    return plot.line(sketch.grid, sketch.density, EXACT)
+    return plot.line(sketch.grid, sketch.density, EXACT) if len(sketch.grid) else plot
 
 
 def ecdf(sketch: EcdfSketch) -> Plot:

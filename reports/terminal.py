@@ -110,7 +110,8 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
 
 def _exact(exact: Exact) -> Iterator[RenderableType]:
     yield _text(f"{exact.case} ({exact.family})", "bold")
-    yield ""
+    if exact.model:
+        yield ""
     for step in exact.model:
         yield _text(f"  {step.numbers or step.formula}")
     yield ""

@@ -1,9 +1,10 @@
 """Records what was measured of some draws, for a result to carry."""
 
-from itertools import filterfalse
+from dataclasses import replace
 
 from closedform.analytic.arrays import all_labels
 from closedform.analytic.numerical.conditionals import Conditionals
+from closedform.validation.core.labels import elements_in
 from closedform.validation.core.results import Measurements, Test
 from closedform.validation.core.sketches import Sketch
 from closedform.validation.verdict.battery import Battery, Outcome
@@ -16,17 +17,19 @@ from closedform.validation.verdict.sketches import sketch
 def measure(decision: Decision, seconds: float | None = None) -> Measurements:
     """The measurements behind a decision. `seconds` is how long the draws took."""
     evidence, threshold = decision.evidence, decision.judgement.threshold
-    tested = tested_elements(evidence) if decision.battery else ()
+    tested = dict.fromkeys(tested_elements(evidence) if decision.battery else ())
     everything = dict.fromkeys([*all_labels(evidence.view.shapes), *evidence.coverage.left_out])
+    shown = {label: str(element) for label, element in elements_in(evidence.posterior).items()}
+    parameters = evidence.parameters if evidence.can_be_tested else ()
     return Measurements(
         chains=len(evidence.draws.lengths),
         draws=evidence.draws.size,
-        tested=tested,
-        untested=tuple(filterfalse(set(tested).__contains__, everything)),
+        tested=tuple(shown.get(label, label) for label in tested),
+        untested=tuple(shown.get(label, label) for label in everything if label not in tested),
         dependence_tested=bool(tested)
         and (bool(evidence.uniforms.joint) or _has_every_line(evidence)),
         tests=recorded_tests(decision.battery) if decision.battery else (),
-        parameters=evidence.parameters if evidence.can_be_tested else (),
+        parameters=tuple(replace(one, name=shown.get(one.name, one.name)) for one in parameters),
         trajectories=trajectories(evidence.draws),
         sketch=sketch(evidence, threshold) if evidence.can_be_tested else Sketch(),
         seconds=seconds,

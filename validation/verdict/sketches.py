@@ -1,6 +1,8 @@
 """Reduces draws to the few hundred numbers that the figures need."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -36,12 +38,15 @@ def sketch(evidence: Evidence, threshold: float) -> Sketch:
     """The figures of the elements that depart the most, and of one pair."""
     battery, marginals = evidence.battery, evidence.view.marginals
     estimates = battery.estimates.series
-    with_marginal = [one for one in estimates if not one.given and one.element.label in marginals]
+    # A model's lines give no marginals, and then the draws are shown alone.
+    labels = marginals or evidence.continuous.columns
+    candidates = [one for one in estimates if not one.given and one.element.label in labels]
     with np.errstate(all="ignore"):
         shown = []
-        for series in _worst(with_marginal, battery, SHOWN):
+        for series in _worst(candidates, battery, SHOWN):
             label, gap = series.element.label, unreached_levels(estimates[series])
-            shown.append(marginal_sketch(label, evidence.draws, marginals[label], gap))
+            found = marginal_sketch(label, evidence.draws, marginals.get(label), gap)
+            shown.append(replace(found, name=str(series)))
         return Sketch(tuple(shown), ecdf_sketches(battery, threshold), _joint(evidence))
 
 
@@ -66,12 +71,13 @@ def ecdf_sketches(battery: Battery, threshold: float, most: int = SHOWN) -> tupl
 def marginal_sketch(
     label: str,
     draws: DrawTable,
-    marginal: Distribution,
+    marginal: Distribution | None,
     unreached: tuple[float, float] | None = None,
 ) -> MarginalSketch:
     """One element, with the levels of any region that its chains never reached."""
     column = draws.columns[label]
-    low, lower, upper, high = marginal.ppf(np.array([0.001, 0.25, 0.75, 0.999]))
+    quantiles = marginal.ppf if marginal else partial(np.quantile, column)
+    low, lower, upper, high = quantiles(np.array([0.001, 0.25, 0.75, 0.999]))
     logarithmic = bool(low > 0 and upper > 3 * lower and high > 300 * low and column.min() > 0)
     to_axis, from_axis = (np.log10, lambda x: 10**x) if logarithmic else (np.asarray, np.asarray)
     low, lower, upper, high = to_axis([low, lower, upper, high])
@@ -84,12 +90,13 @@ def marginal_sketch(
     edges = np.linspace(low, high, BINS + 1)
     bins = np.clip(np.floor((shown - low) / (high - low) * BINS), -1, BINS).astype(np.intp)
     heights = np.bincount(bins + 1, minlength=BINS + 2)[1:-1] / len(shown) / (edges[1] - edges[0])
-    grid = np.unique(np.r_[np.linspace(low, high, 90), np.linspace(lower, upper, 15)])
-    density = np.exp(marginal.logpdf(from_axis(grid)))
-    if logarithmic:
-        density *= from_axis(grid) * np.log(10)
+    grid = density = np.empty(0)
+    if marginal:
+        grid = np.unique(np.r_[np.linspace(low, high, 90), np.linspace(lower, upper, 15)])
+        density = np.exp(marginal.logpdf(from_axis(grid)))
+        density *= from_axis(grid) * np.log(10) if logarithmic else 1
     gap = None
-    if unreached:
+    if marginal and unreached:
         ends = to_axis(marginal.ppf(np.clip(unreached, 1e-12, 1 - 1e-12))).clip(low, high)
         gap = ends[0], ends[1]
 
