@@ -71,17 +71,20 @@ class Conditionals(FromModel):
         slopes = np.nan_to_num(self.changes_at(origin, steps) / sds)
         gauges = np.where(self.depends_on, np.where(slopes == 0, 1e-100, slopes), 0.0)[rows]
         gauges /= np.abs(gauges).max(axis=1, keepdims=True)
-        blocks = [
-            np.arange(len(origin))[where]
-            for name, where in self.model.coordinates.items()
-            if name not in self.model.discrete
-        ]
-        directions = Directions(points, gradients, gauges, blocks)
+        directions = Directions(points, gradients, gauges, self._blocks)
         labels = [self.labels[row] for row in rows]
         following = dict(zip(labels, directions.with_others_following(), strict=True))
         fixed = dict(zip(labels, directions.with_others_fixed(), strict=True))
         forms = {label: directions.non_centred(line) for label, line in following.items()}
         return Lines(following, fixed, {k: line for k, line in forms.items() if line}, discrete)
+
+    @cached_property
+    def _blocks(self) -> list[Array]:
+        """The coordinates of each continuous variable."""
+        places = self.model.coordinates.items()
+        return [
+            np.arange(at.start, at.stop) for name, at in places if name not in self.model.discrete
+        ]
 
     def jumps_from(self, points: Array) -> list[Jump]:
         """From the mode that most of these draws are near, to the greatest of any others."""

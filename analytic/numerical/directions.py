@@ -15,13 +15,15 @@ from functools import cached_property
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.analytic.numerical.charts import Chart, ChartedLine
 from closedform.analytic.numerical.lines import Line
 
 QUARTILES_IN_SDS = 1.349
 FURTHEST_POSITION = 6.0  # In sds. Heavy tails are clipped here, so that they do not rule the fit.
 PENALTIES = np.r_[10.0 ** np.arange(-12, -2, 2), 10.0 ** np.arange(-2, 2.1, 0.5)]
 
-SMALL_BLOCK = 4  # A parameter with no more elements than this may be a scale or a centre.
+SMALL_BLOCK = 4  # Parameters up to this size are the likeliest scales, with the smallest first.
+LARGEST_PARENT = 2  # A parameter this small may be the centre of others. Larger ones are groups.
 MOST_PARENTS = 24
 MOST_SCALES = 6
 WELL_SUITED = 0.1  # A straight line that leaves less than this share unexplained needs no help.
@@ -98,11 +100,13 @@ class Directions:
 
     def with_others_following(self) -> list[Line]:
         """For each quantity, the line along which the others follow it."""
-        velocities, _, errors = self._straight_fit
-        lines = list(map(self._straight, self.unit_gauges, -velocities.T))
-        for index in self._likely_scales(errors):
-            lines[index] = self._funnel_line(index) or lines[index]
-        return lines
+        lines, errors = self._straight_lines(), self._straight_fit[2]
+        funnels = {i: line for i in self._likely_scales(errors) if (line := self._funnel_line(i))}
+        forms = [form for line in funnels.values() if (form := self.non_centred(line))]
+        if forms and np.delete(errors, list(funnels)).max(initial=0) > WELL_SUITED:
+            for index, line in self._better_in(Chart.of(forms, self._parents)).items():
+                lines[index] = line
+        return [funnels.get(index, line) for index, line in enumerate(lines)]
 
     def non_centred(self, line: Line) -> Line | None:
         """The line of the textbook's non-centred form, if this fitted one is close to such a line.
@@ -128,6 +132,21 @@ class Directions:
         velocity[is_scaled] = rates[is_scaled] * (middles - centre)
         return Line(self.origin, line.gauge, velocity, rates, line.parents, slopes)
 
+    def _straight_lines(self) -> list[Line]:
+        return list(map(self._straight, self.unit_gauges, -self._straight_fit[0].T))
+
+    def _better_in(self, chart: Chart) -> dict[int, Line]:
+        """The lines that are straight in a chart, for the quantities that those suit better."""
+        gradients = chart.pulled_back(self.points, self.gradients) + chart.log_jacobian_slopes
+        gauges = chart.pulled_back(np.broadcast_to(self.origin, self.gauges.shape), self.gauges)
+        charted = Directions(chart.forward(self.points), gradients, gauges, self.blocks)
+        is_better = charted._straight_fit[2] < LEAST_GAIN * self._straight_fit[2]
+        return {
+            index: ChartedLine(line.origin, line.gauge, line.velocity, chart=chart)
+            for index, line in enumerate(charted._straight_lines())
+            if is_better[index]
+        }
+
     def _straight(self, gauge: Array, direction: Array) -> Line:
         if not abs(speed := gauge @ direction) > 1e-9:
             direction, speed = gauge, gauge @ gauge
@@ -148,15 +167,18 @@ class Directions:
 
     @cached_property
     def _parents(self) -> Array:
-        small = sorted((block for block in self.blocks if len(block) <= SMALL_BLOCK), key=len)
+        small = sorted((block for block in self.blocks if len(block) <= LARGEST_PARENT), key=len)
         return np.concatenate([np.empty(0, dtype=int), *small])[:MOST_PARENTS]
 
     def _likely_scales(self, errors: Array) -> list[int]:
         """Single coordinates that straight lines suit badly, with small parameters first."""
         is_single = np.count_nonzero(self.gauges, axis=1) == 1
-        is_parent = np.any(self.gauges[:, self._parents], axis=1)
+        sizes = np.zeros(len(self.origin))
+        for block in self.blocks:
+            sizes[block] = len(block)
+        ranks = np.minimum(sizes[np.abs(self.gauges).argmax(axis=1)], SMALL_BLOCK + 1)
         candidates = np.flatnonzero(is_single & (errors > WELL_SUITED)).tolist()
-        return sorted(candidates, key=lambda i: (not is_parent[i], -errors[i]))[:MOST_SCALES]
+        return sorted(candidates, key=lambda i: (ranks[i], -errors[i]))[:MOST_SCALES]
 
     def _funnel_line(self, index: int) -> Line | None:
         """The line along which a scale stretches other parameters, if that suits it better.

@@ -10,7 +10,6 @@ is exactly uniform. The step and the cells may depend on the line, but not on wh
 it. A poor choice of line or step costs power, and never validity.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -95,16 +94,6 @@ class Line:
 
     def _centres(self, offsets: Array) -> Array | float:
         return 0.0 if self.slopes is None else offsets[:, self.parents] @ self.slopes.T
-
-
-def positions_and_slopes(lines: Sequence[Line], points: Array, gradients: Array) -> Array:
-    """Positions and Stein scores, each as (line, draw). The lines have one origin."""
-    positions = np.array([line.gauge for line in lines]) @ (points - lines[0].origin).T
-    slopes = np.array([line.velocity for line in lines]) @ gradients.T
-    for row, line in enumerate(lines):
-        if line.rates is not None:
-            slopes[row] = line.stein_scores(points, gradients)
-    return np.stack([positions, slopes])
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,36 @@ def test_a_scale_moves_with_what_it_scales(rng):
     assert likeness_to_the_marginal(found.with_others_fixed()[1]) < 0.4
 
 
+def test_a_curved_ridge_is_straight_in_the_centred_chart(rng):
+    """Columns are mu, log tau and the offsets of six groups, whose means the data fix closely."""
+    observed = rng.normal(size=6)
+
+    def values(x):
+        means = x[:, :1] + np.exp(x[:, 1:2]) * x[:, 2:]
+        prior = (x[:, 0] / 5) ** 2 + x[:, 1] ** 2 + np.sum(x[:, 2:] ** 2, axis=1)
+        return -(prior + np.sum((means - observed) ** 2, axis=1) / 0.02**2) / 2
+
+    # These are exact draws, by rejection for the first two columns and normals for the rest.
+    mu, log_tau = rng.uniform([-4, -3], [4, 3], (400_000, 2)).T
+    sds = np.hypot(np.exp(log_tau), 0.02)[:, None]
+    heights = (
+        stats.norm.logpdf(observed, mu[:, None], sds).sum(1) - (mu / 5) ** 2 / 2 - log_tau**2 / 2
+    )
+    rows = np.flatnonzero(np.log(rng.random(len(mu))) < heights - heights.max())[:4000]
+    mu, tau, sds = mu[rows, None], np.exp(log_tau[rows, None]), sds[rows]
+    points = np.hstack([mu, np.log(tau), rng.normal(tau * (observed - mu) / sds**2, 0.02 / sds)])
+
+    density, half = LogDensity(values, None, points[0]), len(points) // 2
+    line = directions_from(
+        density, points[:half], [[0], [1], np.arange(2, 8)]
+    ).with_others_following()[0]
+    uniforms = cells_along(line, density, sample_of(density, points[half:])).uniforms(
+        rng.random(len(points) - half)
+    )
+    assert is_uniform(uniforms)
+    assert np.corrcoef(special.ndtri(uniforms), points[half:, 0])[0, 1] > 0.7
+
+
 def test_the_non_centred_line_reaches_down_a_neck_that_the_draws_missed(rng):
     density, points = funnel(8000, rng)
 

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.analytic.numerical.charts import positions_and_slopes
 from closedform.analytic.numerical.conditionals import Conditionals, Lines
-from closedform.analytic.numerical.lines import Line, Sample, positions_and_slopes
+from closedform.analytic.numerical.lines import Line, Sample
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.verdict.lines.placing import Placed
 

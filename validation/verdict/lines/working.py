@@ -31,6 +31,7 @@ NON_CENTRED = "the non-centred values"
 POOLED = "all the draws' non-centred values"
 
 WHOLE_DRAW = Element("the draw", "the draw")
+ALIKE = 0.9  # This rank correlation shows that an element rises with its linear part.
 LEAST_RESPONSE = 1e-3
 NO_ERRORS = Resolution(0.0, 0.0)
 
@@ -152,14 +153,19 @@ def _spared(uniforms: Array, placed: Placed) -> Array:
 
 
 def _quantity(label: str, halves: Halves, draws: DrawTable) -> Array:
-    """What an element's line is about: the element, or its linear part if it is not monotone.
+    """What an element's line is about: the element, or else its linear part.
 
     The diagonal of a correlation's Cholesky factor peaks in mid-range, so no line can follow it. It
-    is fixed by the elements that do have lines.
+    is fixed by the elements that lines do follow.
     """
+    column = draws.columns[label]
     if label in halves.first.lines.discrete:
-        return draws.columns[label]
-    return halves.joined(lambda half: half.lines.following[label].positions(half.sample.points))
+        return column
+    positions = halves.joined(
+        lambda half: half.lines.following[label].positions(half.sample.points)
+    )
+    is_alike = np.corrcoef(column.argsort().argsort(), positions.argsort().argsort())[0, 1] > ALIKE
+    return column if is_alike else positions
 
 
 def _response(uniforms: Array, column: Array, shares: Array) -> Response:
