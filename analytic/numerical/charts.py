@@ -35,7 +35,7 @@ class Chart:
         """From the non-centred lines of some scales. A coordinate goes with its strongest one."""
         origin, dim = lines[0].origin, len(lines[0].origin)
         scales = np.array([np.flatnonzero(line.gauge)[0] for line in lines])
-        strongest = np.abs([line.rates for line in lines]).argmax(axis=0)
+        strongest = np.abs(np.array([line.rates for line in lines])).argmax(axis=0)
         powers, slopes = np.zeros((dim, len(lines))), np.zeros((dim, dim))
         constants = np.zeros(dim)
         for column, line in enumerate(lines):
@@ -104,7 +104,7 @@ def positions_and_slopes(lines: Sequence[Line], points: Array, gradients: Array)
     both = np.empty((2, len(lines), len(points)))
     is_charted = np.array([isinstance(line, ChartedLine) for line in lines])
     for rows in filter(len, (np.flatnonzero(~is_charted), np.flatnonzero(is_charted))):
-        first, group = lines[rows[0]], [lines[row] for row in rows]
+        first, group = lines[int(rows[0])], [lines[row] for row in rows.tolist()]
         at, slopes = points, gradients
         if isinstance(first, ChartedLine):
             at = first.chart.forward(points)

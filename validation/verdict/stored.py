@@ -2,10 +2,12 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.analytic.distributions import Distribution
 from closedform.validation.statistics.features import TAIL
 from closedform.validation.statistics.rounding import Storage
 
@@ -36,7 +38,11 @@ class StoredColumn:
 
     values: Array
     storage: Storage
-    support: tuple[float, float] = (-np.inf, np.inf)
+    marginal: Distribution | None = None
+
+    @cached_property
+    def support(self) -> tuple[float, float]:
+        return self.marginal.support() if self.marginal else (-np.inf, np.inf)
 
     def interval(self, rows: Array | slice) -> tuple[Array, Array]:
         """The least and the greatest number that each row stands for."""
@@ -67,4 +73,12 @@ class StoredColumn:
         """A random number that each row could stand for."""
         least, greatest = self.interval(rows)
         offsets = 0.5 + widening * (self.positions(len(least)) - 0.5)
-        return np.asarray(least + (greatest - least) * offsets)
+        readings = least + (greatest - least) * offsets
+        # A density can have a pole at a boundary, and is then far from flat across an interval.
+        at_boundary = (least == self.support[0]) | (greatest == self.support[1])
+        if self.marginal and widening == 1 and at_boundary.any():
+            below, above = (self.marginal.cdf(ends[at_boundary]) for ends in (least, greatest))
+            readings[at_boundary] = self.marginal.ppf(
+                below + (above - below) * offsets[at_boundary]
+            )
+        return np.asarray(readings)

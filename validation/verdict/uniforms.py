@@ -55,7 +55,7 @@ def to_uniforms(
         label: StoredColumn(
             values[label],
             storages[label] if storages else Storage(),
-            marginals[label].support() if label in marginals else (-np.inf, np.inf),
+            marginals.get(label),
         )
         for label in elements
     }

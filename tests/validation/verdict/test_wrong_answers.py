@@ -188,6 +188,13 @@ class TestRightDrawsDoNotFail:
             p = stats.dirichlet(np.add(counts, extra)).rvs((4, 1000), random_state=rng)
             assert outcome({"p": p}, case)[0] == verdict
 
+    def test_shares_that_underflow_in_float32(self, rng):
+        """About 1% of each empty category's draws are below the least float32."""
+        case = cf.Case("dirichlet-multinomial", {"alpha0": 0.045}, {"counts": [0, 0, 3, 0, 2]})
+        gammas = rng.gamma(np.add([0, 0, 3, 0, 2], 0.045), size=(4, 2000, 5))
+        p = (gammas / gammas.sum(axis=-1, keepdims=True)).astype(np.float32)
+        assert outcome({"p": p}, case)[0] != "fail"
+
     def test_a_last_share_that_is_one_minus_the_others(self, rng):
         case = cf.Case("dirichlet-multinomial", {"alpha0": 0.05}, {"counts": [9, 4, 0]})
         p = rng.dirichlet([9.05, 4.05, 0.05], (4, 1000))
