@@ -27,6 +27,7 @@ LARGEST_PARENT = 2  # A parameter this small may be the centre of others. Larger
 MOST_PARENTS = 24
 MOST_SCALES = 6
 WELL_SUITED = 0.1  # A straight line that leaves less than this share unexplained needs no help.
+LEAST_INFORMATIVE = 0.95  # A fit that leaves more is noise, so the element moves alone.
 LEAST_GAIN = 0.8  # A funnel's line must leave at most this much of what the straight one does.
 LEAST_RATE = 0.02  # For each sd of the scale. A slower stretch cannot show where its centre is.
 NEAR_ZERO = 0.25  # In sds. A fitted centre is seldom further than this from the true one.
@@ -133,7 +134,9 @@ class Directions:
         return Line(self.origin, line.gauge, velocity, rates, line.parents, slopes)
 
     def _straight_lines(self) -> list[Line]:
-        return list(map(self._straight, self.unit_gauges, -self._straight_fit[0].T))
+        velocities, _, errors = self._straight_fit
+        is_informative = errors < LEAST_INFORMATIVE * self._targets.var(axis=0)
+        return list(map(self._straight, self.unit_gauges, -(velocities * is_informative).T))
 
     def _better_in(self, chart: Chart) -> dict[int, Line]:
         """The lines that are straight in a chart, for the quantities that those suit better."""
@@ -161,9 +164,13 @@ class Directions:
         return _Ridge(self.gradients)
 
     @cached_property
-    def _straight_fit(self) -> tuple[Array, Array, Array]:
+    def _targets(self) -> Array:
         positions = self._offsets @ self.unit_gauges.T
-        return self._ridge.fit(np.clip(positions, -FURTHEST_POSITION, FURTHEST_POSITION))
+        return np.asarray(np.clip(positions, -FURTHEST_POSITION, FURTHEST_POSITION))
+
+    @cached_property
+    def _straight_fit(self) -> tuple[Array, Array, Array]:
+        return self._ridge.fit(self._targets)
 
     @cached_property
     def _parents(self) -> Array:
@@ -174,9 +181,11 @@ class Directions:
         """Single coordinates that straight lines suit badly, with small parameters first."""
         is_single = np.count_nonzero(self.gauges, axis=1) == 1
         sizes = np.zeros(len(self.origin))
-        for block in self.blocks:
-            sizes[block] = len(block)
-        ranks = np.minimum(sizes[np.abs(self.gauges).argmax(axis=1)], SMALL_BLOCK + 1)
+        for block in map(np.asarray, self.blocks):
+            # One long vector of all the parameters usually has its scales at an end.
+            sizes[block] = min(len(block), SMALL_BLOCK + 2)
+            sizes[block[[0, -1]]] = min(len(block), SMALL_BLOCK + 1)
+        ranks = sizes[np.abs(self.gauges).argmax(axis=1)]
         candidates = np.flatnonzero(is_single & (errors > WELL_SUITED)).tolist()
         return sorted(candidates, key=lambda i: (ranks[i], -errors[i]))[:MOST_SCALES]
 

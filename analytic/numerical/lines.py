@@ -28,6 +28,7 @@ STEP = 0.9  # In conditional sds. A cell then spans ±3.6 sds, and V adds 7% to 
 FAR_CENTRE, NARROW_SD = 1.5, 0.4
 # A density that hardly bends gives a wild guess, so each parabola may change this much at most.
 FURTHEST_CENTRE, WIDEST_SD = 4.0, 3.0
+FLAT = 1e-4  # A log density that bends less is a straight line, which only a boundary can end.
 
 # A draw k steps from the middle of its lattice is wild if the middle is 4k² times this much more
 # likely. Since Σ 1/(4k²) < 1, Markov's inequality makes a right draw wild once in this many.
@@ -190,9 +191,10 @@ def _conditional_guesses(
             for side in (-1, 0, 1)
         )
         with np.errstate(all="ignore"):
-            bend = np.maximum(2 * middle - low - high, WIDEST_SD**-2)
+            bend = 2 * middle - low - high
+            is_usable = np.isfinite(bend) & (np.abs(bend) > FLAT)
+            bend = np.maximum(bend, WIDEST_SD**-2)
             shift = np.clip((high - low) / (2 * bend), -FURTHEST_CENTRE, FURTHEST_CENTRE)
-        is_usable = np.isfinite(bend) & np.isfinite(shift)
         shift, sd = np.where(is_usable, shift, 0.0), np.where(is_usable, bend**-0.5, 1.0)
         centres[rows] += shift * sds[rows]
         sds[rows] *= sd

@@ -157,6 +157,31 @@ class TestConditionals:
         x[2, 500] += 12 * along
         assert outcome({"x": x}, normal_model(covariance))[0] == "fail"
 
+    def test_hard_boundaries_do_not_blind_the_screening(self, rng):
+        def half_normals(x):
+            return np.where(np.all(x > 0, axis=1), -np.sum(x**2, axis=1) / 2, -np.inf)
+
+        model = cf.from_log_density(half_normals, {"x": (20,)}, vectorized=True)
+        x = np.abs(rng.normal(size=(4, 1000, 20)))
+        result = cf.check({"x": x}, model)
+        assert result.verdict == "pass"
+        assert {test.subject for test in result.tests} >= set(result.tested)
+        x[..., 13] *= 0.8
+        assert "x[13]" in cf.check({"x": x}, model).summary
+
+    def test_a_density_with_no_slope(self, rng):
+        def box(x):
+            return np.where(np.all((x > 0) & (x < 1), axis=1), 0.0, -np.inf)
+
+        model, x = cf.from_log_density(box, {"x": (8,)}, vectorized=True), rng.random((4, 1000, 8))
+        assert outcome({"x": x}, model) == ("pass", None)
+        assert outcome({"x": x * np.r_[np.ones(7), 0.8]}, model)[0] == "fail"
+
+    def test_a_frozen_element(self, correlated):
+        covariance, x = correlated
+        x[..., 2] = 0.3
+        assert outcome({"x": x}, normal_model(covariance)) == ("inconclusive", "frozen")
+
     def test_rounding_is_allowed_for(self, correlated):
         covariance, x = correlated
         assert outcome({"x": digits(x, 4)}, normal_model(covariance)) == ("pass", None)

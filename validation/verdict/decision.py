@@ -52,11 +52,11 @@ class Judge:
             if scale := rivals.unconstrained_scale(evidence, self.threshold):
                 return self._decision("fail", scale, [impossible.text])
             return self._decision("fail", impossible)
+        if frozen := defects.frozen(evidence.continuous, in_whole=True):
+            return self._decision("inconclusive", frozen)
         if not evidence.can_be_tested:
             reason = wording.too_coarse(evidence.uniforms.too_coarse)
             return self._decision("inconclusive", None, [reason])
-        if frozen := defects.frozen(evidence.continuous, in_whole=True):
-            return self._decision("inconclusive", frozen)
         if evidence.copied:
             return self._decision("fail", evidence.copied)
         # Shuffling spoils every test but that of extremes.

@@ -5,6 +5,7 @@ from math import ceil, isfinite
 
 import numpy as np
 
+from closedform.analytic.numerical.conditionals import Conditionals
 from closedform.validation.core.results import Parameter
 from closedform.validation.verdict import wording
 from closedform.validation.verdict.battery import Resolutions
@@ -17,6 +18,7 @@ LEAST_SLOWEST_ESS = 100  # Below this, the tests of dependence are skipped.
 MOST_R_HAT = 1.05  # Right chains with an ample ESS pass 1.01 often, and this hardly ever.
 MOST_DIVERGENT_SHARE = 0.01  # Fewer can hide only as much mass as the tests would miss anyway.
 COARSEST_PASS = 0.6  # In normal scores. A pass that could hide more than this says too little.
+MOST_TIMES_PROMISED = 500  # An estimate that asks for more than this is itself mostly noise.
 MARGIN = 1.25  # This goes on any promised number of draws, because it rests on a noisy estimate.
 
 
@@ -31,7 +33,8 @@ def doubts(evidence: Evidence, resolutions: Resolutions, is_stuck: bool) -> Iter
     has_diverged = divergent_share > MOST_DIVERGENT_SHARE
 
     def promise(times: float) -> int | None:
-        return None if is_stuck or has_diverged or not isfinite(times) else ceil(MARGIN * times)
+        is_curable = not (is_stuck or has_diverged) and times < MOST_TIMES_PROMISED
+        return ceil(MARGIN * times) if is_curable else None
 
     bulk_ess = min(
         (np.nan_to_num(one.ess_bulk) for one in _of_continuous(evidence)), default=np.inf
@@ -43,6 +46,8 @@ def doubts(evidence: Evidence, resolutions: Resolutions, is_stuck: bool) -> Iter
         yield wording.low_ess(ess, promise(AMPLE_ESS / max(ess, 1)))
     elif coarseness > 1:
         yield wording.coarse_resolution(resolutions.in_scores, promise(coarseness**2))
+        if isinstance(evidence.view, Conditionals):
+            yield wording.POOR_LINES
     elif not isfinite(resolutions.stated.coarser):
         yield wording.coarse_resolution(resolutions.stated, None)
 

@@ -12,6 +12,7 @@ from closedform.validation.statistics.tests import Departure
 
 CLEAR = 3.0  # A difference of this many standard errors is worth stating.
 LARGE_SHIFT = 0.5  # Past this many sds, clipping hides how wide the draws are.
+SATURATED = 2.0  # Past this, most scores are clipped, so their mean understates the shift.
 MOST_UNSEEN = 3.0  # An sd may look this many times as much too narrow as the normal scores do.
 
 
@@ -37,6 +38,9 @@ def location(departure: Departure, context: Context) -> str:
             sds = (mean.simulated - mean.exact) / sd.exact
             return shifted(_name(series), sds, mean.error / sd.exact)
     average = context.estimates.series[series].location
+    if abs(average.mean) > SATURATED:
+        way = "high" if average.mean > 0 else "low"
+        return f"{_name(series)} is more than {SATURATED:g} sd too {way}."
     return _moved(_name(series), LOCATION, average.mean, average.error)
 
 

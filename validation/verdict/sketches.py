@@ -87,6 +87,9 @@ def marginal_sketch(
     low = min(max(low, lower - reach), glance[len(glance) // 20])
     high = max(min(high, upper + reach), glance[-1 - len(glance) // 20])
 
+    if not low < high:  # Frozen draws have no width of their own.
+        low, high = low - max(abs(low), 1) / 10, high + max(abs(high), 1) / 10
+
     edges = np.linspace(low, high, BINS + 1)
     bins = np.clip(np.floor((shown - low) / (high - low) * BINS), -1, BINS).astype(np.intp)
     heights = np.bincount(bins + 1, minlength=BINS + 2)[1:-1] / len(shown) / (edges[1] - edges[0])

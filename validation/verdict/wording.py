@@ -13,6 +13,10 @@ USUAL_BFMI = 0.3  # Stan and ArviZ warn below this.
 NOT_CONVERGED = Cause(
     "warm-up", "The chains start far out and have not converged. Give them a longer warm-up."
 )
+POOR_LINES = (
+    "Lines through the draws suit this posterior badly. It helps to declare every bound, to "
+    "straighten a curved ridge, or to leave the worst parameters out with --only (only= in Python)."
+)
 MAYBE_SHUFFLED = Cause(
     "order-unknown",
     "These draws are one sequence that looks independent, as chains do once they are merged and "

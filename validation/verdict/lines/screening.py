@@ -22,7 +22,7 @@ ALL_UP_TO = 6  # So few lines cost less than compiling the model does.
 SUSPECT = 3.0  # In standard errors. A line fails at about 4.5, and then seldom screens below this.
 MOST_SUSPECTS = 3
 LEAST_LIKENESS = 0.5  # A slope that is less like the position than this is a poor guide.
-MOST_POORLY_GUIDED = 24
+MOST_LINES = 100  # Past this many lines of one check, it would take too long to work them all out.
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,17 @@ class Screen:
         if len(self.z_scores) <= ALL_UP_TO:
             return set(range(len(self.z_scores)))
         likeness = self.likeness.min(axis=1)
-        least_like = np.argsort(likeness)[:MOST_POORLY_GUIDED]
+        least_like = np.argsort(likeness)[:MOST_LINES]
         poorly_guided = least_like[likeness[least_like] < LEAST_LIKENESS]
         weakest = self.errors.argmax(axis=0)
         return {*self.suspects(at_least=1), int(self.wildness.argmax()), *weakest, *poorly_guided}
+
+    def is_misleading(self, line: int, z_scores: Array) -> bool:
+        """Whether a slope cried out over a line whose exact `z_scores` are calm.
+
+        That happens at a hard boundary, where a bias could as well cancel a fault as mimic one.
+        """
+        return bool(np.abs(self.z_scores[line]).max() > 2 * SUSPECT > 2 * np.abs(z_scores).max())
 
     def largest_errors(self, leaving_out: Collection[int]) -> Resolution:
         """The errors that make one standard error, in the weakest of the other lines."""

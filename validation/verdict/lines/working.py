@@ -1,6 +1,6 @@
 """Works out the uniforms of the lines that screening chose, and what they could reveal."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,12 +17,14 @@ from closedform.analytic.numerical.lines import (
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.labels import Element, Series, elements_in
 from closedform.validation.statistics import features
+from closedform.validation.statistics.averages import averages_of
 from closedform.validation.statistics.layout import Layout
 from closedform.validation.statistics.resolution import Resolution
 from closedform.validation.statistics.rounding import Storage
+from closedform.validation.statistics.sums import sum_up
 from closedform.validation.verdict.lines.halves import Half, Halves
 from closedform.validation.verdict.lines.placing import Placed, Unplaced, place
-from closedform.validation.verdict.lines.screening import Screen
+from closedform.validation.verdict.lines.screening import MOST_LINES, Screen
 from closedform.validation.verdict.uniforms import Uniforms
 
 # What each kind of line holds fixed. A line along which the others follow names nothing.
@@ -67,37 +69,71 @@ def along_lines(
             return UniformsAlongLines({}, (), too_coarse=(series.marginal,))
         return UniformsAlongLines({series: np.where(placed.outside, np.nan, 0.5)}, (), ())
 
-    halves = Halves.of(draws, placed, reference)
+    halves, layout = Halves.of(draws, placed, reference), Layout(draws.lengths)
     first, second = halves.first.lines, halves.second.lines
-    following, fixed, screened_errors = _screened(halves, Layout(draws.lengths))
-    scales = [label for label in first.non_centred if label in second.non_centred]
-    wanted = {"": [*following, *first.discrete], THE_OTHERS: fixed, NON_CENTRED: scales}
-    work = [Series(elements[label], given) for given, labels in wanted.items() for label in labels]
+    labels = list(first.following)
+    following = _screen(halves, layout, lambda lines: lines.following)
+    fixed = _screen(halves, layout, lambda lines: lines.fixed)
+    chosen = {
+        index: Series(elements[labels[index]]) for index in sorted(following.worth_working_out())
+    }
+    work = [
+        *chosen.values(),
+        *(Series(elements[label]) for label in first.discrete),
+        *(Series(elements[labels[index]], THE_OTHERS) for index in fixed.suspects(at_least=1)),
+        *(Series(elements[k], NON_CENTRED) for k in first.non_centred if k in second.non_centred),
+    ]
+    worked = _Worked(draws, reference, placed, halves)
+    worked.add(work)
 
-    # The seed comes from the draws, so that the same draws get the same verdict.
-    rng = np.random.default_rng(placed.sample.heights[:64].view(np.uint64))
-    uniforms: dict[Series, Array] = {}
-    responses = {}
-    for done, series in enumerate(work):
-        reference.advance(done / len(work))
-        shares = rng.random(draws.size)
-        uniforms |= _uniforms_of(series, halves, reference, shares)
-        uniforms[series] = _spared(uniforms[series], placed)
-        # An element whose own line was only screened has its resolution from that.
-        if series.given != THE_OTHERS and series.marginal in uniforms:
-            column = _quantity(series.element.label, halves, draws)
-            responses[series] = _response(uniforms[series], column, shares)
+    screened_errors = following.largest_errors(leaving_out=chosen)
+    if any(
+        following.is_misleading(i, _z_scores(worked.uniforms[s], layout)) for i, s in chosen.items()
+    ):
+        others = [Series(elements[label]) for i, label in enumerate(labels) if i not in chosen]
+        screened_errors = NO_ERRORS if len(others) <= MOST_LINES else Resolution(np.inf, np.inf)
+        worked.add(others if len(others) <= MOST_LINES else [])
+    jumps = worked.add_jumps()
 
-    jumps = {}
-    for number, jump in enumerate(reference.jumps_from(placed.sample.points), start=2):
-        series = Series.named(f"The weight of mode {number}")
-        cells = jump.cells(reference.density, placed.sample)
-        uniforms[series] = cells.uniforms(rng.random(draws.size))
-        jumps[series] = jump, float(jump.is_nearer_second(placed.sample.points).mean())
+    uniforms, continuous = worked.uniforms, set(labels)
+    of_lines = sum(s.element.label in continuous and s.given in ("", THE_OTHERS) for s in uniforms)
+    multiplicity = 1 + (2 * len(labels) - of_lines) / len(uniforms)
+    return UniformsAlongLines(
+        uniforms, (), (), multiplicity, worked.responses, screened_errors, jumps
+    )
 
-    only_screened = 2 * len(first.following) - len(following) - len(fixed)
-    multiplicity = 1 + only_screened / len(uniforms)
-    return UniformsAlongLines(uniforms, (), (), multiplicity, responses, screened_errors, jumps)
+
+class _Worked:
+    """The lines that have been worked out so far."""
+
+    def __init__(
+        self, draws: DrawTable, reference: Conditionals, placed: Placed, halves: Halves
+    ) -> None:
+        self._draws, self._reference, self._placed, self._halves = draws, reference, placed, halves
+        # The seed comes from the draws, so that the same draws get the same verdict.
+        self._rng = np.random.default_rng(placed.sample.heights[:64].view(np.uint64))
+        self.uniforms: dict[Series, Array] = {}
+        self.responses: dict[Series, Response] = {}
+
+    def add(self, work: Sequence[Series]) -> None:
+        for done, series in enumerate(work):
+            self._reference.advance(done / len(work))
+            shares = self._rng.random(self._draws.size)
+            self.uniforms |= _uniforms_of(series, self._halves, self._reference, shares)
+            self.uniforms[series] = _spared(self.uniforms[series], self._placed)
+            # An element whose own line was only screened has its resolution from that.
+            if series.given != THE_OTHERS and series.marginal in self.uniforms:
+                quantity = _quantity(series.element.label, self._halves, self._draws)
+                self.responses[series] = _response(self.uniforms[series], quantity, shares)
+
+    def add_jumps(self) -> dict[Series, tuple[Jump, float]]:
+        sample, jumps = self._placed.sample, {}
+        for number, jump in enumerate(self._reference.jumps_from(sample.points), start=2):
+            series = Series.named(f"The weight of mode {number}")
+            cells = jump.cells(self._reference.density, sample)
+            self.uniforms[series] = cells.uniforms(self._rng.random(self._draws.size))
+            jumps[series] = jump, float(jump.is_nearer_second(sample.points).mean())
+        return jumps
 
 
 def _uniforms_of(
@@ -129,21 +165,20 @@ def _uniforms_of(
     return {series: rows[0], Series(series.element, POOLED): pooled_uniforms(values, probabilities)}
 
 
-def _screened(halves: Halves, layout: Layout) -> tuple[list[str], list[str], Resolution]:
-    """The elements whose lines of each kind are to be worked out, and how weak the rest are."""
-    labels = list(halves.first.lines.following)
-    if not labels:
-        return [], [], NO_ERRORS
+def _screen(halves: Halves, layout: Layout, pick: Callable[[Lines], Mapping[str, Line]]) -> Screen:
+    if not pick(halves.first.lines):
+        return Screen(np.empty((0, 2)), np.empty((0, 2)), np.empty((0, 2)), np.empty(0))
+    positions, slopes = halves.positions_and_slopes(lambda lines: list(pick(lines).values()))
+    with np.errstate(all="ignore"):
+        return Screen.of(positions, slopes, layout)
 
-    def screen(pick: Callable[[Lines], Mapping[str, Line]]) -> Screen:
-        positions, slopes = halves.positions_and_slopes(lambda lines: list(pick(lines).values()))
-        with np.errstate(all="ignore"):
-            return Screen.of(positions, slopes, layout)
 
-    following, fixed = screen(lambda lines: lines.following), screen(lambda lines: lines.fixed)
-    chosen = sorted(following.worth_working_out())
-    suspects = [labels[index] for index in fixed.suspects(at_least=1)]
-    return [labels[index] for index in chosen], suspects, following.largest_errors(chosen)
+def _z_scores(uniforms: Array, layout: Layout) -> Array:
+    """Of one line's location and spread."""
+    scores = features.clipped(features.normal_scores(uniforms))
+    values = {features.LOCATION: scores, features.SPREAD: features.squared(scores)}
+    sums = [sum_up(one, feature.variance, layout) for feature, one in values.items()]
+    return np.array([average.mean / average.error for average in averages_of(sums, len(sums))])
 
 
 def _spared(uniforms: Array, placed: Placed) -> Array:
