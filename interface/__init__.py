@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from closedform.api import *
 
 __all__ = [
-    "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
-    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "from_log_density",
-    "from_numpyro", "load_case", "run", "run_all", "sample", "save", "source_of",
+    "Audit", "Case", "Comparison", "Distribution", "Draws", "Exact", "InputError", "Posterior",
+    "Report", "Result", "SamplerError", "Target", "audit", "calibrate", "check", "compare", "exact",
+    "from_log_density", "from_numpyro", "load_case", "load_results", "run", "run_all", "sample",
+    "save", "source_of",
 ]  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from closedform.validation.cases.files import CaseLike, load_case
 from closedform.validation.cases.model_case import is_model
 from closedform.validation.cases.subjects import exact_of, load_subject
 from closedform.validation.core import defaults
+from closedform.validation.core.comparison import Comparison
 from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.results import Audit, Exact, Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
@@ -37,9 +39,10 @@ from closedform.validation.workflows.fitting import FamilyProblem
 from closedform.validation.workflows.run import plan_job, run_job, sample_job
 
 __all__ = [
-    "Audit", "Case", "Distribution", "Draws", "Exact", "InputError", "Posterior", "Report",
-    "Result", "SamplerError", "Target", "audit", "calibrate", "check", "exact", "from_log_density",
-    "from_numpyro", "load_case", "run", "run_all", "sample", "save", "source_of",
+    "Audit", "Case", "Comparison", "Distribution", "Draws", "Exact", "InputError", "Posterior",
+    "Report", "Result", "SamplerError", "Target", "audit", "calibrate", "check", "compare", "exact",
+    "from_log_density", "from_numpyro", "load_case", "load_results", "run", "run_all", "sample",
+    "save", "source_of",
 ]  # fmt: skip
 
 type Model = Any
@@ -312,14 +315,65 @@ def save(outcome: Result | Report, out: str | Path) -> None:
     Parameters
     ----------
     outcome
-        What `run`, `check`, `calibrate` or `run_all` returned.
+        What `run`, `check`, `calibrate`, `run_all` or `load_results` returned.
     out
         The folder, which is made if need be.
     """
-    if isinstance(outcome, Result):
-        seed = {} if outcome.seed is None else {"seed": outcome.seed}
-        outcome = Report((outcome,), {"alpha": outcome.threshold, **seed}, outcome.call)
-    Folder(Path(out)).save(outcome)
+    Folder(Path(out)).save(_as_report(outcome))
+
+
+def load_results(path: str | Path) -> Report:
+    """Read the results that this or any earlier release saved.
+
+    Parameters
+    ----------
+    path
+        A `results.json`, or the folder that holds it.
+
+    Returns
+    -------
+    Report
+        It has all that the file has. The figures of the draws are not in the file.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, is not from closedform, or is in a newer format.
+    """
+    from closedform.reports.from_json import read_report  # Only this function needs cattrs.
+
+    if not isinstance(path, str | PathLike):
+        raise InputError(
+            f"give the path of a results.json or its folder, not {type(path).__name__}"
+        )
+    return read_report(Path(path))
+
+
+def compare(old: Report | Result | str | Path, new: Report | Result | str | Path) -> Comparison:
+    """Show how verdicts, resolutions and speeds changed, by case and sampler.
+
+    Parameters
+    ----------
+    old, new
+        Each is a report, a result, or a path as for `load_results`.
+
+    Returns
+    -------
+    Comparison
+        Its `worse` is true if a verdict moved along pass, inconclusive, fail, crash, if a result
+        is gone, if one was added that does not pass, or if the new run was cut short.
+    """
+    reports = (
+        _as_report(x) if isinstance(x, Report | Result) else load_results(x) for x in (old, new)
+    )
+    return Comparison.of(*reports)
+
+
+def _as_report(outcome: Result | Report) -> Report:
+    if isinstance(outcome, Report):
+        return outcome
+    seed = {} if outcome.seed is None else {"seed": outcome.seed}
+    return Report((outcome,), {"alpha": outcome.threshold, **seed}, outcome.call)
 
 
 def _workers(jobs: int | None, scheduler: str | None, samplers: list[SamplerLike]) -> Workers:

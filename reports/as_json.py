@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from closedform.validation.core.comparison import Comparison
 from closedform.validation.core.results import Exact, Report, Result
 
 FORMAT = 1
 GENERATOR = "closedform"
 LIBRARIES = ("closedform", "pymc", "pytensor", "nutpie", "arviz", "numpy", "scipy", "numba")
 KEPT_ELSEWHERE = ("call", "exact", "sketch", "seconds")
+COMPARED = ("verdict", "resolution", "spread_resolution", "ess_per_second", "summary")
 
 
 @cache
@@ -44,13 +46,35 @@ def report_json(report: Report) -> str:
         results=list(map(_result, report.results)),
         cases=list(cases.values()),
         timings=timings,
-        versions=versions(),
+        versions=report.versions or versions(),
     )
 
 
 def exact_json(exact: Exact) -> str:
     """What `closedform exact --json` prints."""
     return _dumps(**_fields(exact))
+
+
+def comparison_json(comparison: Comparison) -> str:
+    """What `closedform compare --json` prints."""
+    changes = [
+        {
+            "case": change.case,
+            "sampler": change.sampler,
+            "status": change.status,
+            "worse": change.worse,
+            "old": _compared(change.old),
+            "new": _compared(change.new),
+        }
+        for change in comparison.changes
+    ]
+    return _dumps(
+        worse=comparison.worse, summary=comparison.summary, changes=changes, notes=comparison.notes
+    )
+
+
+def _compared(result: Result | None) -> dict[str, Any] | None:
+    return None if result is None else {key: getattr(result, key) for key in COMPARED}
 
 
 def _dumps(**content: Any) -> str:
@@ -64,8 +88,7 @@ def _result(result: Result) -> dict[str, Any]:
 
 
 def _fields(record: Any) -> dict[str, Any]:
-    saved = (field for field in fields(record) if field.metadata.get("in_json", True))
-    return {field.name: getattr(record, field.name) for field in saved}
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def _plain(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The output folder. Files are written whole or not at all, and only our own are replaced."""
+"""Where output goes. Files are written whole or not at all, and only our own are replaced."""
 
 import tempfile
 from pathlib import Path
@@ -53,7 +53,42 @@ class Folder:
     def _write(self, name: str, text: str, mark: str) -> None:
         with naming(f"out: cannot write to {self.path}"):
             _refuse_unless_ours(self.path / name, mark)
-            write_atomically(self.path / name, text.encode(errors="backslashreplace"))
+            _write_text(self.path / name, text)
+
+
+class File:
+    """A single file that an option names.
+
+    Parameters
+    ----------
+    path
+        Its folder is made if need be. It may be an empty file, which is how CI systems and
+        `mktemp` hand out a path.
+    option
+        The option's name, for errors.
+    mark
+        Text near the start of every such file, which shows that it may be replaced.
+    """
+
+    def __init__(self, path: Path, option: str, mark: str) -> None:
+        self.path, self.option, self.mark = path, option, mark
+
+    def write(self, text: str) -> None:
+        """Replace the file, unless it holds something of the user's."""
+        path = self.path
+        with naming(f"{self.option}: cannot write to {path}"):
+            if path.is_symlink() or (path.exists() and not path.is_file()):
+                raise InputError("it is a folder, a link or a device. Name a plain file")
+            if not _is_ours(path, self.mark) and path.stat().st_size:
+                raise InputError(
+                    f"it is not from closedform's {self.option}. Move it, or name another file"
+                )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _write_text(path, text)
+
+
+def _write_text(path: Path, text: str) -> None:
+    write_atomically(path, text.encode(errors="backslashreplace"))
 
 
 def _is_ours(path: Path, mark: str) -> bool:

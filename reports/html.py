@@ -9,9 +9,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from closedform.reports import numbers
+from closedform.reports import changes, numbers
 from closedform.reports.as_json import versions
 from closedform.reports.figures import figures_of
+from closedform.validation.core.comparison import Comparison
 from closedform.validation.core.results import Audit, Exact, Report, Result
 
 GREEK = {
@@ -31,10 +32,11 @@ MOST_DATA_SHOWN = 200
 
 def page(report: Report) -> str:
     """A whole report, as one page that loads nothing else."""
-    return _templates().get_template("page.html").render(report=report, versions=versions())
+    template = _templates().get_template("page.html")
+    return template.render(report=report, versions=report.versions or versions())
 
 
-def fragment(item: Report | Result | Exact | Audit | Sequence[object]) -> str:
+def fragment(item: Report | Result | Exact | Audit | Comparison | Sequence[object]) -> str:
     """HTML for a notebook, with its styles. A sequence holds the parts of a panel."""
     kind = "sequence" if isinstance(item, Sequence) else type(item).__name__.lower()
     return _templates().get_template("fragment.html").render(item=item, kind=kind)
@@ -83,4 +85,5 @@ def _templates() -> Environment:
     )
     environment.filters |= {function.__name__: function for function in formats}
     environment.filters |= {"maths": _maths, "values": _values, "figures": figures_of}
+    environment.globals["changes"] = changes
     return environment

@@ -9,8 +9,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from closedform.reports import numbers
+from closedform.reports import changes, numbers
 from closedform.reports.printable import printable
+from closedform.validation.core.comparison import Comparison
 from closedform.validation.core.results import Audit, Exact, Report, Result
 
 STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "crash": "bold magenta"}
@@ -19,13 +20,15 @@ COLUMN_GAP = 2
 TEXT_COLUMNS = 3
 """The case, the sampler and the verdict, which a report's table always shows."""
 
+type Shown = Report | Result | Exact | Audit | Comparison
+
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError  # rich would exit with 1, which is a verdict here.
 
 
-def show(item: Report | Result | Exact | Audit, console: Console | None = None) -> None:
+def show(item: Shown, console: Console | None = None) -> None:
     """Print to `console`, or else to standard output."""
     console = console or _Console()
     if not console.is_terminal:
@@ -36,17 +39,19 @@ def show(item: Report | Result | Exact | Audit, console: Console | None = None) 
         console.print(part, soft_wrap=is_one_line)
 
 
-def as_text(item: Report | Result | Exact | Audit) -> str:
+def as_text(item: Shown) -> str:
     """What `show` prints, with no colour."""
     text = StringIO()
     show(item, Console(file=text, force_jupyter=False, force_terminal=False))
     return re.sub(r" +\n", "\n", text.getvalue()).strip()
 
 
-def _parts(item: Report | Result | Exact | Audit, width: int) -> Iterable[RenderableType]:
+def _parts(item: Shown, width: int) -> Iterable[RenderableType]:
     match item:
         case Report():
             return _report(item, width)
+        case Comparison():
+            return _comparison(item)
         case Exact():
             return _exact(item)
         case Result():
@@ -106,6 +111,21 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
             yield from (_text(f"Note: {note}", "dim") for note in result.notes)
     yield ""
     yield _text(report.verdict.upper(), STYLES[report.verdict]) + _text(f": {report.summary}")
+
+
+def _comparison(comparison: Comparison) -> Iterator[RenderableType]:
+    rows = []
+    for change in comparison.changes:
+        cells = [change.case, change.sampler, *changes.cells(change)]
+        rows.append([_text(cell, "red" if change.worse else "") for cell in cells])
+    yield _table(changes.HEADINGS, rows, changes.TEXT_COLUMNS)
+    for result in changes.setbacks(comparison):
+        yield ""
+        yield _sentence(result)
+    yield ""
+    yield from (_text(f"Note: {note}", "dim") for note in comparison.notes)
+    style = STYLES["fail" if comparison.worse else "pass"]
+    yield _text(comparison.headline.upper(), style) + _text(f": {comparison.summary}")
 
 
 def _exact(exact: Exact) -> Iterator[RenderableType]:

@@ -92,6 +92,11 @@ def parser() -> ArgumentParser:
         help="in each fit's one chain (default: %(default)s)",
     )
 
+    compare = command("compare", "Show what changed between two saved results")
+    compare.add_argument("old", metavar="OLD", help="a results.json, or its folder")
+    compare.add_argument("new", metavar="NEW", help="likewise")
+    compare.epilog = "exit status: 0 no worse, 1 worse, 2 bad input"
+
     learn = command("learn", "Open the lessons")
     learn.add_argument("--export", metavar="DIR", help="write them as Jupyter notebooks instead")
     learn.add_argument("--port", type=int, help="on 127.0.0.1 (default: any that is free)")
@@ -117,6 +122,9 @@ def parser() -> ArgumentParser:
             default="closedform-report",
             help="for report.html and results.json (default: %(default)s)",
         )
+        judging.add_argument("--junit", metavar="FILE", help="also write JUnit XML, for CI")
+    for summarising in (run, check, calibrate, compare):
+        summarising.add_argument("--markdown", metavar="FILE", help="also write a Markdown summary")
     for with_case in (run, check, exact, calibrate):
         with_case.add_argument(
             "--prior",
@@ -132,7 +140,7 @@ def parser() -> ArgumentParser:
             metavar="KEY=VALUE,...",
             help="as in y=5.5,5.6,sigma=0.2 or y=FILE.csv:COLUMN",
         )
-    for printing in (run, check, exact, listing, calibrate):
+    for printing in (run, check, exact, listing, calibrate, compare):
         printing.add_argument(
             "--json", action="store_true", help="print JSON alone on standard output"
         )

@@ -9,7 +9,8 @@ from pathlib import Path
 from closedform import commands
 from closedform.errors import InputError
 from closedform.reports.as_json import exact_json, report_json
-from closedform.reports.folder import REPORT, Folder
+from closedform.reports.ci_files import CiFiles
+from closedform.reports.folder import REPORT, RESULTS, Folder
 from closedform.reports.printable import printable
 from closedform.reports.terminal import show
 from closedform.validation.cases import suite
@@ -25,6 +26,7 @@ from closedform.validation.samplers.named import DEFAULT
 
 def run(options: Namespace, argv: list[str]) -> Verdict:
     """Sample and judge cases, and save the report."""
+    ci_files = _ci_files(options)
     if (options.prior or options.data) and (len(options.cases) != 1 or options.all):
         raise InputError(
             "--prior and --data go with one family, as in: run normal-mean --prior ..."
@@ -41,13 +43,14 @@ def run(options: Namespace, argv: list[str]) -> Verdict:
         report = commands.run(cases, samplers, settings, workers, options.out, command, True)
     except commands.Interrupted as interruption:
         if interruption.report.results:
-            _print(interruption.report, options)
+            _publish(interruption.report, options, ci_files)
         raise
-    return _print(report, options)
+    return _publish(report, options, ci_files)
 
 
 def check(options: Namespace, argv: list[str]) -> Verdict:
     """Judge draws in files, and save the report."""
+    ci_files = _ci_files(options)
     pairs = [pair.partition("=") for pair in options.var]
     if malformed := [ours for ours, _, theirs in pairs if not theirs]:
         raise InputError(f"--var takes OURS=YOURS, as in mu=theta, not {malformed[0]!r}")
@@ -59,7 +62,7 @@ def check(options: Namespace, argv: list[str]) -> Verdict:
     settings = {"alpha": options.alpha, **asked, "files": options.files}
     report = Report((result,), settings, shlex.join(["closedform", *argv]))
     Folder(Path(options.out)).save(report)
-    return _print(report, options)
+    return _publish(report, options, ci_files)
 
 
 def exact(options: Namespace, _argv: list[str]) -> Verdict:
@@ -74,13 +77,16 @@ def exact(options: Namespace, _argv: list[str]) -> Verdict:
 
 def calibrate(options: Namespace, argv: list[str]) -> Verdict:
     """Fit many data sets, and save the report."""
+    ci_files = _ci_files(options)
     case, sampler = _case(options.case, options), checked_sampler(options.sampler)
     subject = case if isinstance(case, Case) else case.source
     study = commands.plan_study(
         subject, sampler, options.fits, options.draws, options.alpha, options.seed, options.out
     )
     workers, command = _workers(options, [sampler]), _command(argv, options, study.seed)
-    return _print(commands.calibrate(study, workers, options.out, command, True), options)
+    return _publish(
+        commands.calibrate(study, workers, options.out, command, True), options, ci_files
+    )
 
 
 def _outside_brackets(names: str) -> list[str]:
@@ -105,7 +111,13 @@ def _command(argv: list[str], options: Namespace, seed: int) -> str:
     )
 
 
-def _print(report: Report, options: Namespace) -> Verdict:
+def _ci_files(options: Namespace) -> CiFiles:
+    taken = [Path(options.out, name) for name in ("", REPORT, RESULTS)]
+    return CiFiles(options.command, options.junit, options.markdown, taken)
+
+
+def _publish(report: Report, options: Namespace, ci_files: CiFiles) -> Verdict:
+    ci_files.save(report)  # This comes first, since printing to a closed pipe ends the command.
     if options.json:
         sys.stdout.write(report_json(report))
     else:

@@ -76,6 +76,10 @@ def _dispatch(options: Namespace, argv: list[str]) -> int:
         from closedform.cli.learn import learn
 
         learn(options.export, options.port, open_browser=not options.no_browser)
+    elif options.command == "compare":
+        from closedform.cli.compare import compare
+
+        return STATUS["fail" if compare(options).worse else "pass"]
     else:
         from closedform.cli import handlers
 

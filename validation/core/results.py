@@ -112,9 +112,9 @@ class Exact(Displayed):
     marginals: dict[str, Summary]
     error: float | None = None
     """The largest error of a CDF, if the posterior is by quadrature."""
-    method: str = field(default="", metadata={"in_json": False})
+    method: str = ""
     """How the posterior is worked out, where `update` does not show that."""
-    notation: str = field(default="", metadata={"in_json": False})
+    notation: str = ""
     """What the symbols in `update` stand for."""
 
 
@@ -308,6 +308,8 @@ class Report(Displayed):
     command: str | None = None
     unfinished: int = 0
     """How many results an interruption cost."""
+    versions: dict[str, str] = field(default_factory=dict, compare=False)
+    """The libraries that made a report which was loaded from a file. A new report has none."""
 
     @property
     def verdict(self) -> Verdict:
