@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from math import isfinite, nan
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 from cattrs import BaseValidationError, Converter, override, transform_error
 from cattrs.cols import homogenous_tuple_structure_factory, mapping_structure_factory
 from cattrs.gen import make_dict_structure_fn
 
-from closedform.errors import InputError, naming
+from closedform.errors import InputError, listed, naming
 from closedform.reports.as_json import FORMAT, GENERATOR, KEPT_ELSEWHERE
 from closedform.reports.folder import RESULTS
 from closedform.validation.core.results import Exact, Report, Result
@@ -172,18 +172,23 @@ def _converter() -> Converter:
 
     converter.register_structure_hook_factory(is_dataclass, record)
     converter.register_structure_hook_factory(
-        lambda kind: get_origin(kind) is tuple and ... in get_args(kind),
+        _is_a(tuple),
         lambda kind: _only(list, homogenous_tuple_structure_factory(kind, converter)),
     )
     converter.register_structure_hook_factory(
-        lambda kind: get_origin(kind) is dict,
+        _is_a(dict),
         lambda kind: _only(dict, mapping_structure_factory(kind, converter)),
     )
+    converter.register_structure_hook_func(_is_a(Literal), _choice)
     converter.register_structure_hook(str, _only(str))
     converter.register_structure_hook(int, _only(int, _count))
     converter.register_structure_hook(bool, _only(bool))
     converter.register_structure_hook(float, _number)
     return converter
+
+
+def _is_a(origin: object) -> Callable[[object], bool]:
+    return lambda kind: get_origin(kind) is origin
 
 
 def _only(json_type: type, hook: Hook = lambda value, _: value) -> Hook:
@@ -195,8 +200,14 @@ def _only(json_type: type, hook: Hook = lambda value, _: value) -> Hook:
     return checked
 
 
+def _choice(value: Any, kind: Any) -> Any:
+    if value not in get_args(kind):
+        raise InputError(f"must be one of {listed(get_args(kind))}, not {value!r:.60}")
+    return value
+
+
 def _count(value: int, _: Any) -> int:
-    if float(value) < 0:
+    if float(value) < 0:  # One that overflows a float could not be shown.
         raise InputError("must not be negative")
     return value
 
@@ -213,10 +224,8 @@ def _number(value: Any, kind: Any) -> float:
 
 def _fault(error: BaseException, _: type | None) -> str:
     match error:
-        case InputError():
-            return str(error)
         case KeyError():
             return "is missing"
         case OverflowError():
             return "is too large"
-    return f"has a value that this release does not know: {error!s:.200}"
+    return str(error)

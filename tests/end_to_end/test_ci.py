@@ -9,10 +9,10 @@ import closedform as cf
 from closedform import commands
 
 FILES = ["--junit", "ci/junit.xml", "--markdown", "ci/summary.md"]
-QUICK = ["--sampler", "exact", "--jobs", 1, "--draws", 20]
+QUICK = ["--sampler", "exact", "--jobs", 1, "--draws", 50]
 RUN = ["run", "cavendish", *QUICK]
 CHECK = ["check", "cavendish", "draws.npz"]
-CALIBRATE = ["calibrate", "small-n", *QUICK, "--fits", 5]
+CALIBRATE = ["calibrate", "small-n", *QUICK, "--fits", 20]
 
 
 def outcomes():

@@ -99,7 +99,7 @@ def test_a_check_of_a_model_round_trips(size, reference, tmp_path, rng):
 
 
 def test_a_calibration_round_trips(tmp_path, seed):
-    result = cf.calibrate("small-n", "exact", fits=12, draws=50, seed=seed, jobs=1, progress=False)
+    result = cf.calibrate("small-n", "exact", fits=20, draws=50, seed=seed, jobs=1, progress=False)
     assert assert_round_trips(result, tmp_path).results == (result,)
     assert len(list(tmp_path.glob("second/worst-*.toml"))) == len(result.fits.worst) > 0
 
