@@ -27,16 +27,18 @@ from closedform.validation.core.comparison import Comparison
 from closedform.validation.core.draws import Draws, Kind
 from closedform.validation.core.results import Audit, Exact, Report, Result
 from closedform.validation.core.settings import Settings, chosen_seed
+from closedform.validation.execution.time_limit import TimeLimit
 from closedform.validation.execution.workers import Workers
 from closedform.validation.samplers.lookup import (
     SamplerLike,
     checked_sampler,
     is_built_in,
+    is_program,
     load_function,
 )
 from closedform.validation.samplers.named import DEFAULT, EXACT
 from closedform.validation.workflows.fitting import FamilyProblem
-from closedform.validation.workflows.run import plan_job, run_job, sample_job
+from closedform.validation.workflows.run import plan_job, run_job, run_within, sample_job
 
 __all__ = [
     "Audit", "Case", "Comparison", "Distribution", "Draws", "Exact", "InputError", "Posterior",
@@ -77,6 +79,7 @@ def run(
     resolution: float = defaults.RESOLUTION,
     model: Any = None,
     names: Mapping[str, str] | None = None,
+    timeout: float | None = None,
 ) -> Result:
     """Audit a model, sample it in this process, and judge the draws.
 
@@ -85,7 +88,8 @@ def run(
     case
         A built-in name, the path of a case file, a `Case`, or any model.
     sampler
-        A name from `closedform list`, or a function (target, draws, rng) that returns one chain.
+        A name from `closedform list`, a function (target, draws, rng) that returns one chain, or
+        "exec:COMMAND" for a program in any language.
     draws, chains
         How many draws each chain makes after its warm-up, and how many chains there are. By
         default the chains are as long as `resolution` needs.
@@ -99,6 +103,9 @@ def run(
         A model to sample in place of the family's own.
     names
         That model's name for any of the case's parameters.
+    timeout
+        The seconds that sampling and judging may take, in a worker process. If they run out, the
+        result is inconclusive, but your own sampler has crashed if it had finished no chain.
 
     Returns
     -------
@@ -108,7 +115,7 @@ def run(
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
     arguments = {"case": case, "sampler": sampler}
     call = call_text("run", arguments, **asdict(settings), model=model, names=names)
-    return run_job(plan_job(case, sampler, settings, model, names, call))
+    return run_within(timeout, run_job, plan_job(case, sampler, settings, model, names, call))
 
 
 def sample(
@@ -149,6 +156,8 @@ def source_of(sampler: SamplerLike) -> str:
     """
     if (checked := checked_sampler(sampler)) == EXACT:
         raise InputError("the sampler exact has no code of its own: each family draws for itself")
+    if is_program(checked):
+        raise InputError(f"the sampler {checked!r} is a program, and has no Python code to show")
     return inspect.getsource(load_function(checked))
 
 
@@ -165,6 +174,7 @@ def run_all(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
+    timeout: float | None = None,
 ) -> Report:
     """Run every sampler on every case, under one alpha.
 
@@ -182,6 +192,8 @@ def run_all(
         The address of a Dask cluster to run on instead.
     progress
         Whether to show a progress bar.
+    timeout
+        As for `run`, for each result.
 
     Returns
     -------
@@ -192,7 +204,7 @@ def run_all(
     chosen, methods = list(map(load_subject, cases)), list(map(checked_sampler, samplers))
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
     call = call_text("run_all", {"cases": cases, "samplers": samplers}, **asdict(settings))
-    workers = _workers(jobs, scheduler, methods)
+    workers = _workers(jobs, scheduler, methods, timeout)
     return commands.run(chosen, methods, settings, workers, out, call, progress)
 
 
@@ -279,6 +291,7 @@ def calibrate(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    timeout: float | None = None,
 ) -> Result:
     """Draw parameters and data from the prior, fit each data set, and reach one verdict.
 
@@ -295,6 +308,8 @@ def calibrate(
         A folder for the report. Fits are stored there as they finish, so a killed run resumes.
     jobs, scheduler, progress
         As for `run_all`.
+    timeout
+        The seconds that all the fits together may take.
 
     Returns
     -------
@@ -305,7 +320,7 @@ def calibrate(
     study = commands.plan_study(loaded, checked_sampler(sampler), fits, draws, alpha, seed, out)
     arguments = {"case" if isinstance(loaded, Case) else "model": subject, "sampler": sampler}
     call = call_text("calibrate", arguments, fits=fits, draws=draws, alpha=alpha, seed=study.seed)
-    workers = _workers(jobs, scheduler, [study.sampler])
+    workers = _workers(jobs, scheduler, [study.sampler], timeout)
     return commands.calibrate(replace(study, call=call), workers, out, call, progress).results[0]
 
 
@@ -376,9 +391,12 @@ def _as_report(outcome: Result | Report) -> Report:
     return Report((outcome,), {"alpha": outcome.threshold, **seed}, outcome.call)
 
 
-def _workers(jobs: int | None, scheduler: str | None, samplers: list[SamplerLike]) -> Workers:
+def _workers(
+    jobs: int | None, scheduler: str | None, samplers: list[SamplerLike], timeout: float | None
+) -> Workers:
     """Only `jobs=1` lets the user's sampler run in this process, where a debugger can reach it."""
-    return Workers(jobs, scheduler, isolate=jobs != 1 and not all(map(is_built_in, samplers)))
+    isolate = jobs != 1 and not all(map(is_built_in, samplers))
+    return Workers(jobs, scheduler, isolate, TimeLimit.of(timeout))
 
 
 def _several(items: Any) -> list[Any]:

@@ -12,6 +12,10 @@ class SamplerError(RuntimeError):
     """A sampler crashed, or returned something other than draws."""
 
 
+class HungError(SamplerError):
+    """A sampler is waiting for something that will never come."""
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     """Names with commas between them, and a count of any past the first `most`."""
     words = [str(name) for name in names]

@@ -15,7 +15,7 @@ from closedform.validation.core.settings import Settings, check_alpha, check_cou
 from closedform.validation.samplers.lookup import SamplerLike
 from closedform.validation.samplers.protocol import Kernel
 from closedform.validation.workflows.kernel import judge_kernel
-from closedform.validation.workflows.run import plan_job
+from closedform.validation.workflows.run import plan_job, run_within
 from closedform.validation.workflows.sequential import judge_sampler
 
 ALPHA = 1e-6
@@ -32,6 +32,7 @@ def assert_sampler(
     seed: int | None = None,
     model: Any = None,
     names: Mapping[str, str] | None = None,
+    timeout: float | None = None,
 ) -> Result:
     """Assert that a sampler draws from a case's posterior.
 
@@ -45,7 +46,8 @@ def assert_sampler(
     """
     __tracebackhide__ = True
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
-    return _passed(judge_sampler(plan_job(case, sampler, settings, model, names)))
+    job = plan_job(case, sampler, settings, model, names)
+    return _passed(run_within(timeout, judge_sampler, job))
 
 
 def assert_kernel(

@@ -33,7 +33,7 @@ def parser() -> ArgumentParser:
     run.add_argument(
         "--sampler",
         action="append",
-        help=f"a name or module:function; repeatable (default: {DEFAULT})",
+        help=f"a name, module:function or exec:COMMAND; repeatable (default: {DEFAULT})",
     )
     run.add_argument("--draws", type=int, help="in each chain (default: what --resolution needs)")
     run.add_argument("--chains", type=int, default=defaults.CHAINS, help="(default: %(default)s)")
@@ -82,7 +82,9 @@ def parser() -> ArgumentParser:
     calibrate = command("calibrate", "Validate over many data sets drawn from the prior")
     calibrate.add_argument("case", metavar="CASE", help=CASE_HELP)
     calibrate.add_argument(
-        "--sampler", default=DEFAULT, help="a name or module:function (default: %(default)s)"
+        "--sampler",
+        default=DEFAULT,
+        help="a name, module:function or exec:COMMAND (default: %(default)s)",
     )
     calibrate.add_argument("--fits", type=int, default=defaults.FITS, help="(default: %(default)s)")
     calibrate.add_argument(
@@ -108,6 +110,9 @@ def parser() -> ArgumentParser:
             "--jobs", type=int, help="local processes (default: one for each core)"
         )
         sampling.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+        sampling.add_argument(
+            "--timeout", type=float, metavar="SECONDS", help="for each result (default: no limit)"
+        )
     for judging in (run, check, calibrate):
         judging.epilog = EXIT_STATUSES
         judging.add_argument(

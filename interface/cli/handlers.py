@@ -19,6 +19,7 @@ from closedform.validation.cases.inline import inline_case
 from closedform.validation.cases.subjects import Subject, exact_of, load_subject
 from closedform.validation.core.results import Report, Verdict
 from closedform.validation.core.settings import Settings, chosen_seed
+from closedform.validation.execution.time_limit import TimeLimit
 from closedform.validation.execution.workers import Workers
 from closedform.validation.samplers.lookup import SamplerLike, checked_sampler, is_built_in
 from closedform.validation.samplers.named import DEFAULT
@@ -101,7 +102,8 @@ def _case(name: str, options: Namespace) -> Subject:
 
 
 def _workers(options: Namespace, samplers: list[SamplerLike]) -> Workers:
-    return Workers(options.jobs, options.scheduler, isolate=not all(map(is_built_in, samplers)))
+    isolate = not all(map(is_built_in, samplers))
+    return Workers(options.jobs, options.scheduler, isolate, TimeLimit.of(options.timeout))
 
 
 def _command(argv: list[str], options: Namespace, seed: int) -> str:

@@ -6,6 +6,7 @@ work from notebooks and from scripts with no main guard.
 
 import ctypes
 import gc
+import multiprocessing
 import os
 import signal
 import sys
@@ -15,11 +16,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 from closedform.errors import SamplerError
+from closedform.validation.core.process_groups import ProcessGroup
+from closedform.validation.core.status import STATUS_LINE, Status
+from closedform.validation.execution.time_limit import TimedOutError, TimeLimit
 
 POLL_SECONDS = 1
+CLOCK_SECONDS = 0.05  # between looks at the clock, when there is a time limit
 PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
@@ -34,8 +40,13 @@ def run_here(tasks: Sequence[Callable[[], Any]]) -> Iterator[tuple[int, Any]]:
         yield index, outcome
 
 
-def _start_worker(parent_id: int) -> None:
+def _start_worker(parent_id: int, group_id: int | None, status_pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if group_id is not None:
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It can then still write to the terminal.
+        os.setpgid(0, group_id)
+    if status_pipe is not None:
+        STATUS_LINE.send = status_pipe.send
     gc.set_threshold(200_000, 20, 100)  # importing and compiling make little garbage
     threading.Thread(target=_exit_after, args=[parent_id], daemon=True).start()
     if sys.platform == "linux":
@@ -57,27 +68,80 @@ def _exit_after(parent_id: int) -> None:
 class _Lane(AbstractContextManager["_Lane"]):
     """One worker process with a pool of its own, so that its death loses one task."""
 
-    def __init__(self) -> None:
-        self.pool: Any = None
+    def __init__(self, is_timed: bool, is_guarded: bool) -> None:
         self.compiled: set[str] = set()
+        self.status = Status()
+        self.began: float | None = None
+        self._is_timed, self._is_guarded = is_timed, is_guarded
+        self._pool: Any = None
+        self._statuses: Any = None
+        self._resources = ExitStack()
 
     def submit(self, task: Callable[[], Any], compiles: str) -> Future[Any]:
+        if not self._pool:
+            self._start()
+        self.compiled.add(compiles)
+        self.status, self.began = Status(), None
+        return self._pool.submit(task)  # type: ignore[no-any-return]
+
+    def _start(self) -> None:
         import loky
 
-        self.pool = self.pool or loky.ProcessPoolExecutor(
-            1, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
+        group = sender = None
+        if self._is_timed:
+            self._statuses, sender = multiprocessing.Pipe(duplex=False)
+            self._resources.callback(self._statuses.close)
+            self._resources.callback(sender.close)
+        if self._is_guarded and sys.platform != "win32":
+            group = ProcessGroup()
+        arguments = os.getpid(), group and group.id, sender
+        self._pool = loky.ProcessPoolExecutor(
+            1, initializer=_start_worker, initargs=arguments, env=ONE_THREAD
         )
-        self.compiled.add(compiles)
-        return self.pool.submit(task)  # type: ignore[no-any-return]
+        self._resources.callback(self._pool.shutdown, kill_workers=True)
+        if group:  # It is killed first, while the worker's descendants can still be traced.
+            self._resources.enter_context(group)
+
+    def listen(self) -> None:
+        """Take in what the worker has said of its task."""
+        while self._statuses and self._statuses.poll():
+            self.status = self._statuses.recv()
+        if self.status.has_begun and self.began is None:
+            self.began = time.monotonic()
 
     def __exit__(self, *_: object) -> None:
-        if self.pool:
-            self.pool.shutdown(kill_workers=True)
-        self.pool, self.compiled = None, set()
+        self._resources.close()
+        self._pool, self._statuses, self.compiled = None, None, set()
+
+
+class _Clock:
+    """Holds the lanes to a time limit."""
+
+    def __init__(self, limit: TimeLimit) -> None:
+        self._limit = limit
+        self._first_began: float | None = None
+        self._any_has_drawn = False
+
+    def overrun(self, lane: _Lane) -> TimedOutError | None:
+        """Hear from a lane, and give the error for its task if that is out of time."""
+        lane.listen()
+        began, status = lane.began, lane.status
+        if self._limit.is_shared:
+            began = self._first_began = self._first_began or began
+            self._any_has_drawn |= status.has_drawn
+            status = replace(status, has_drawn=self._any_has_drawn)
+        if began is None or time.monotonic() - began < self._limit.seconds:
+            return None
+        # With a shared clock, a lane that is sampling has more to tell than one that is starting.
+        return TimedOutError(self._limit.seconds, status) if status.has_begun else None
 
 
 def run_on_processes(
-    tasks: Sequence[Callable[[], Any]], compiles: Sequence[str], processes: int | None
+    tasks: Sequence[Callable[[], Any]],
+    compiles: Sequence[str],
+    processes: int | None,
+    limit: TimeLimit | None,
+    is_guarded: bool,
 ) -> Iterator[tuple[int, Any]]:
     """Yield each task's index as it finishes, with its value or the exception that it raised.
 
@@ -89,14 +153,19 @@ def run_on_processes(
         What each task compiles. Tasks that agree go to the same process where they can.
     processes
         The most to start. None takes one for each core.
+    limit
+        A task that passes it is killed with its worker, and gives a `TimedOutError`.
+    is_guarded
+        Whether to end, with each worker, any processes that its tasks have started.
     """
     import loky
 
     count = min(processes or loky.cpu_count(), len(tasks))
     waiting = dict(enumerate(compiles))
     running: dict[Future[Any], tuple[int, _Lane]] = {}
+    clock = limit and _Clock(limit)
     with ExitStack() as stack:
-        lanes = [stack.enter_context(_Lane()) for _ in range(count)]
+        lanes = [stack.enter_context(_Lane(limit is not None, is_guarded)) for _ in range(count)]
 
         def feed(lane: _Lane) -> None:
             if not waiting:
@@ -110,13 +179,23 @@ def run_on_processes(
         for lane in lanes:
             feed(lane)
         while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                index, lane = running.pop(future)
-                outcome = future.exception() or future.result()
+            wait(running, CLOCK_SECONDS if clock else None, FIRST_COMPLETED)
+            for future, (index, lane) in list(running.items()):
+                # This comes first, so that all that a finished task said is heard before the next.
+                is_done = future.done()
+                overrun = clock and clock.overrun(lane)
+                if is_done:
+                    outcome = future.exception() or future.result()
+                elif overrun:
+                    outcome = overrun
+                    lane.__exit__()
+                else:
+                    continue
                 if isinstance(outcome, BrokenExecutor):
                     outcome = SamplerError(
                         f"its worker process was lost. {outcome.__cause__ or outcome}"
                     )
                     lane.__exit__()
+                del running[future]
                 feed(lane)
                 yield index, outcome

@@ -2,14 +2,17 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cloudpickle
 
+from closedform.errors import InputError
 from closedform.validation.core.settings import check_count
+from closedform.validation.core.status import STATUS_LINE
 from closedform.validation.execution.cluster import run_on_dask
 from closedform.validation.execution.local import run_here, run_on_processes
+from closedform.validation.execution.time_limit import TimeLimit
 
 ONE_AT_A_TIME = threading.RLock()  # PyTensor is not thread-safe, and Dask's workers have threads
 
@@ -25,6 +28,7 @@ class Task:
 
     def __call__(self) -> Any:
         with ONE_AT_A_TIME:
+            STATUS_LINE.reset()
             return self.function(self.argument)
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Task"], tuple[bytes]]:
@@ -45,19 +49,33 @@ class Workers:
     scheduler: str | None = None
     isolate: bool = False
     """Use a worker even for one task or one process, since the user's code might end it."""
+    limit: TimeLimit | None = None
+    """This always takes a worker, since only killing a process stops any code whatever."""
 
     def __post_init__(self) -> None:
         if self.processes is not None:
             check_count("jobs", self.processes, 1, 1024)
+        if self.limit and self.scheduler:
+            raise InputError(
+                "a timeout needs local workers, since Dask cannot stop a task that is running. "
+                "Leave out the timeout or the scheduler"
+            )
+
+    def on_one_clock(self) -> "Workers":
+        """The same workers, for tasks that make up one result between them."""
+        return replace(self, limit=self.limit and replace(self.limit, is_shared=True))
 
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """Yield each task's index and outcome, as it finishes.
 
         The outcome is the task's value, or the exception that it raised. If a cluster is lost,
-        every unfinished task has a `ClusterLostError` as its outcome.
+        every unfinished task has a `ClusterLostError` as its outcome. One that is killed at the
+        time limit has a `TimedOutError`.
         """
         if self.scheduler:
             return run_on_dask(tasks, self.scheduler)
-        if not self.isolate and 1 in (self.processes, len(tasks)):
+        is_guarded = self.isolate or self.limit is not None
+        if not is_guarded and 1 in (self.processes, len(tasks)):
             return run_here(tasks)
-        return run_on_processes(tasks, [task.compiles for task in tasks], self.processes)
+        compiles = [task.compiles for task in tasks]
+        return run_on_processes(tasks, compiles, self.processes, self.limit, is_guarded)

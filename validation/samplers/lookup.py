@@ -1,5 +1,6 @@
-"""Finds the sampler that a user means: a built-in name, a function, or the path of a function."""
+"""Finds the sampler that a user means: a built-in name, a function, its path, or a program."""
 
+import inspect
 import re
 import sys
 from collections.abc import Callable
@@ -10,10 +11,11 @@ from typing import Any
 
 from closedform.errors import InputError, unknown
 from closedform.validation.samplers.named import NAMED, OTHER_NAMES
+from closedform.validation.samplers.program import PREFIX, Program
 from closedform.validation.samplers.protocol import Sampler, chain_by_chain
 
 type SamplerLike = str | Callable[..., Any]
-"""A built-in name, `module:function`, `path/to/file.py:function`, or a function of one chain."""
+"""A built-in name, `module:function`, `file.py:function`, `exec:COMMAND`, or a chain's function."""
 
 
 def checked_sampler(sampler: SamplerLike) -> SamplerLike:
@@ -49,6 +51,11 @@ def is_built_in(sampler: SamplerLike) -> bool:
     return isinstance(sampler, str) and sampler in NAMED
 
 
+def is_program(sampler: SamplerLike) -> bool:
+    """Whether the sampler is another program."""
+    return isinstance(sampler, str) and sampler.startswith(PREFIX)
+
+
 def name_of(sampler: SamplerLike) -> str:
     """What a result calls the sampler."""
     if isinstance(sampler, str):
@@ -72,7 +79,19 @@ def load_function(sampler: SamplerLike) -> Any:
     """The function behind a sampler, as it is written."""
     if callable(sampler):
         return sampler
+    if is_program(sampler):
+        return Program.of(sampler)
     return NAMED[sampler].function() if is_built_in(sampler) else _import_users_function(sampler)
+
+
+def files_of(function: Any) -> list[Path]:
+    """The files whose editing would change what `load_function` gave."""
+    if isinstance(function, Program):
+        return function.files
+    try:
+        return [Path(inspect.getfile(getattr(function, "func", function)))]
+    except (OSError, TypeError):  # One that was typed at a prompt has no file.
+        return []
 
 
 def _import_users_function(sampler: str) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from closedform.analytic.arrays import Array
 from closedform.errors import SamplerError
 from closedform.models.target import Target
+from closedform.validation.core.status import STATUS_LINE
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,10 @@ def chain_by_chain(function: ChainFunction) -> Sampler:
         compile_seconds = seconds_for(lambda: target.log_density(target.start))
         points = []
         for chain_rng in rng.spawn(chains):
-            returned = function(target.jittered(chain_rng), draws, chain_rng)
+            chain_target = target.jittered(chain_rng)
+            STATUS_LINE.post(has_begun=True)
+            returned = function(chain_target, draws, chain_rng)
+            STATUS_LINE.post(has_drawn=True)
             points.append(checked_shape(returned, (draws, target.dim), "the sampler"))
         return Chains(np.array(points), compile_seconds=compile_seconds)
 

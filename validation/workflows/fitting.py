@@ -21,7 +21,8 @@ from closedform.validation.cases.model_case import ModelCase
 from closedform.validation.cases.subjects import Subject
 from closedform.validation.core.draws import DrawTable
 from closedform.validation.core.results import Audit
-from closedform.validation.samplers.lookup import SamplerLike, load_sampler
+from closedform.validation.core.status import STATUS_LINE
+from closedform.validation.samplers.lookup import SamplerLike, is_built_in, load_sampler
 from closedform.validation.samplers.named import EXACT
 from closedform.validation.samplers.protocol import Chains
 
@@ -76,6 +77,7 @@ class Problem(ABC):
     def _exact_draws(
         self, draws: int, chains: int, rng: np.random.Generator
     ) -> tuple[DrawTable, float]:
+        STATUS_LINE.post(has_begun=True)
         began = time.perf_counter()
         columns = to_columns(self.exact.sample(chains * draws, rng))
         return DrawTable(columns, (draws,) * chains), time.perf_counter() - began
@@ -151,6 +153,8 @@ def run_sampler(
 ) -> Chains:
     """Load a sampler and run it on a target, under `sampler_code`."""
     sample = load_sampler(sampler)
+    if is_built_in(sampler):  # A user's own begins later, once its density is compiled.
+        STATUS_LINE.post(has_begun=True)
     with sampler_code():
         return sample(target, draws, chains, rng)
 

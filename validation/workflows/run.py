@@ -2,7 +2,7 @@
 
 import traceback
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil, prod
 from typing import Any
@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from closedform.analytic.arrays import Shape, from_columns
-from closedform.errors import InputError, listed
+from closedform.errors import InputError, SamplerError, listed
 from closedform.validation.cases.case import Case, known_sds
 from closedform.validation.cases.model_case import ModelCase
 from closedform.validation.cases.subjects import Subject, load_subject, origin_of, reference_of
 from closedform.validation.core.draws import Draws
 from closedform.validation.core.results import Judgement, Measurements, Result
 from closedform.validation.core.settings import MOST_PLANNED_DRAWS, Settings, check_size, stream
+from closedform.validation.core.status import STATUS_LINE
+from closedform.validation.execution.time_limit import TimedOutError, TimeLimit
 from closedform.validation.execution.workers import Task, Workers
 from closedform.validation.samplers.lookup import (
     SamplerLike,
@@ -30,6 +32,7 @@ from closedform.validation.verdict.blame import with_blame
 from closedform.validation.verdict.doubts import MARGIN, shortfall
 from closedform.validation.verdict.evidence import Evidence
 from closedform.validation.workflows.fitting import Problem, problem_of
+from closedform.validation.workflows.timeouts import timed_out
 
 PILOT_DRAWS = 4000  # This many, over all chains, measure how many the resolution needs.
 MOST_PLANNED_NUMBERS = 40_000_000  # A run that plans its own length stays near 1 GB with these.
@@ -144,10 +147,28 @@ def run_jobs(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[int, Resul
     """Each job's index and result, as it finishes. A crash costs that result alone."""
     tasks = [Task(run_job, job, compiles=job.compiles) for job in jobs]
     for index, outcome in workers.run(tasks):
-        if isinstance(outcome, Exception):
-            job = jobs[index]
-            outcome = job.result(crashed(outcome, job.threshold), Measurements())
-        yield index, outcome
+        yield index, _lost(jobs[index], outcome) if isinstance(outcome, Exception) else outcome
+
+
+def run_within(timeout: float | None, work: Callable[[Job], Result], job: Job) -> Result:
+    """One job's result, where a crash is raised. Only a timeout takes it out of this process."""
+    if timeout is None:
+        return work(job)
+    ((_, outcome),) = Workers(limit=TimeLimit(timeout)).run([Task(work, job)])
+    if isinstance(outcome, TimedOutError):
+        outcome = _lost(job, outcome)
+        if outcome.verdict == "crash":
+            raise SamplerError(outcome.summary)
+    if isinstance(outcome, BaseException):
+        raise outcome
+    result: Result = outcome
+    return result
+
+
+def _lost(job: Job, error: Exception) -> Result:
+    if isinstance(error, TimedOutError):
+        return job.result(timed_out(error, job.sampler, job.threshold), Measurements())
+    return job.result(crashed(error, job.threshold), Measurements())
 
 
 def crashed(error: Exception, threshold: float, *advice: str) -> Judgement:
@@ -214,4 +235,18 @@ def _enough_draws(job: Job, problem: Problem) -> tuple[Evidence, float]:
             return evidence, seconds
         if (times := shortfall(evidence, job.threshold, settings.resolution)) <= 1:
             return evidence, seconds
+        if STATUS_LINE.send:
+            STATUS_LINE.post(reached=_reached(evidence, job, draws.size))
         length = min(100 * ceil(length * min(times * MARGIN, cap) / 100), cap)
+
+
+def _reached(evidence: Evidence, job: Job, draws: int) -> str:
+    """What to say of a round of sampling, if the time runs out in the next one."""
+    from closedform.validation.verdict.decision import Judge
+
+    resolution = Judge(evidence, job.threshold).decide().judgement.resolution
+    reached = f"a resolution of {resolution:.2g} sd" if resolution else "no resolution"
+    return (
+        f"Its last full round, of {draws:,} draws, reached {reached}, where "
+        f"{job.settings.resolution:g} was asked for."
+    )

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from conftest import COMMAND, in_subprocess, python
+from support.processes import has_ended
 from support.servers import free_port, wait_until
 
 import closedform as cf
@@ -86,13 +87,6 @@ def test_one_job_keeps_the_users_sampler_within_reach_of_a_debugger():
     calls = []
     cf.run_all(CASES[0], lambda *arguments: calls.append(arguments), jobs=1)
     assert calls
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 BUSY_PARENT = """

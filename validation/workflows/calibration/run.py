@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 
+from closedform.errors import HungError
 from closedform.validation.core.results import Measurements, Result
 from closedform.validation.execution.cluster import ClusterLostError
+from closedform.validation.execution.time_limit import TimedOutError
 from closedform.validation.execution.workers import Task, Workers
 from closedform.validation.samplers.lookup import caveat_of
 from closedform.validation.verdict.blame import with_blame
 from closedform.validation.workflows.calibration.store import Store
 from closedform.validation.workflows.calibration.study import Outcome, Study
 from closedform.validation.workflows.run import crashed
+from closedform.validation.workflows.timeouts import timed_out
 
 FITS_PER_TASK = 25
 
@@ -19,7 +22,7 @@ def run_study(
 ) -> Result:
     """`advance` is told how many fits are finished, starting with those that were stored.
 
-    If the cluster is lost, the result is a crash that has no `fits`.
+    If the cluster is lost, a program hangs or the time runs out, the result has no `fits`.
     """
     outcomes = {o.index: o for o in (store.outcomes() if store else ()) if o.index < study.fits}
     advance(len(outcomes))
@@ -29,9 +32,9 @@ def run_study(
     tasks.append(Task(type(study).audit, study))
 
     audit = None
-    for index, finished in workers.run(tasks):
-        if isinstance(finished, ClusterLostError):
-            return _cut_short(study, finished, store)
+    for index, finished in workers.on_one_clock().run(tasks):
+        if isinstance(finished, ClusterLostError | HungError | TimedOutError):
+            return _cut_short(study, finished, store, len(outcomes))
         if index == len(groups):
             if isinstance(finished, Exception):
                 raise finished
@@ -49,11 +52,16 @@ def run_study(
     return Result.of(study.origin, blamed, measurements)
 
 
-def _cut_short(study: Study, error: ClusterLostError, store: Store | None) -> Result:
+def _cut_short(study: Study, error: Exception, store: Store | None, done: int) -> Result:
     """The finished fits are not judged, since the quickest fits are not a fair sample."""
     advice = []
     if store:
         advice.append(
             f"The finished fits are kept in {store.folder.parent}. The same command resumes."
         )
-    return Result.of(study.origin, crashed(error, study.alpha, *advice), Measurements())
+    if isinstance(error, TimedOutError):
+        reached = f"It had recorded {done:,} of {study.fits:,} fits."
+        judgement = timed_out(error, study.sampler, study.alpha, reached, *advice)
+    else:
+        judgement = crashed(error, study.alpha, *advice)
+    return Result.of(study.origin, judgement, Measurements())

@@ -1,7 +1,6 @@
 """Keeps finished fits on disk, so that a killed calibration resumes."""
 
 import hashlib
-import inspect
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ import numpy as np
 
 from closedform.validation.core.files import write_atomically
 from closedform.validation.execution.versions import decisive_versions
-from closedform.validation.samplers.lookup import is_built_in, load_function
+from closedform.validation.samplers.lookup import files_of, is_built_in, load_function
 from closedform.validation.workflows.calibration.study import Outcome, Study
 
 
@@ -67,6 +66,7 @@ def _prefix(study: Study) -> str:
     else:  # the user's own, which may have been edited
         function = load_function(study.sampler)
         digest.update(cloudpickle.dumps(function))
-        with suppress(OSError, TypeError):  # one typed at a prompt has no file
-            digest.update(Path(inspect.getfile(getattr(function, "func", function))).read_bytes())
+        for path in files_of(function):
+            with suppress(OSError), path.open("rb") as file:  # A notebook's cell is no real file.
+                digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"unfinished-fits-{digest.hexdigest()[:16]}-"

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from closedform.analytic.arrays import Array
+from closedform.errors import HungError
 from closedform.validation.core.results import Audit, Fit, Fits, Judgement, Measurements, Origin
 from closedform.validation.core.settings import check_alpha, check_count, stream
 from closedform.validation.core.sketches import Sketch
@@ -90,6 +91,8 @@ class Study(ABC):
         for index in indices:
             try:
                 outcomes.append(self.fit(index))
+            except HungError:  # Waiting out a hang in each of thousands of fits would take days.
+                raise
             except Exception as error:  # counted and shown in the result
                 outcomes.append(Outcome(index, "crashed", f"{type(error).__name__}: {error}"))
         return outcomes
