@@ -114,7 +114,9 @@ def run(
     """
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
     arguments = {"case": case, "sampler": sampler}
-    call = call_text("run", arguments, **asdict(settings), model=model, names=names)
+    call = call_text(
+        "run", arguments, **asdict(settings), model=model, names=names, timeout=timeout
+    )
     return run_within(timeout, run_job, plan_job(case, sampler, settings, model, names, call))
 
 
@@ -203,7 +205,9 @@ def run_all(
     cases, samplers = _several(suite() if cases is None else cases), _several(samplers)
     chosen, methods = list(map(load_subject, cases)), list(map(checked_sampler, samplers))
     settings = Settings(draws, chains, alpha, resolution, chosen_seed(seed))
-    call = call_text("run_all", {"cases": cases, "samplers": samplers}, **asdict(settings))
+    call = call_text(
+        "run_all", {"cases": cases, "samplers": samplers}, **asdict(settings), timeout=timeout
+    )
     workers = _workers(jobs, scheduler, methods, timeout)
     return commands.run(chosen, methods, settings, workers, out, call, progress)
 
@@ -319,7 +323,15 @@ def calibrate(
     loaded = load_case(subject) if isinstance(subject, Case | str | Path) else subject
     study = commands.plan_study(loaded, checked_sampler(sampler), fits, draws, alpha, seed, out)
     arguments = {"case" if isinstance(loaded, Case) else "model": subject, "sampler": sampler}
-    call = call_text("calibrate", arguments, fits=fits, draws=draws, alpha=alpha, seed=study.seed)
+    call = call_text(
+        "calibrate",
+        arguments,
+        fits=fits,
+        draws=draws,
+        alpha=alpha,
+        seed=study.seed,
+        timeout=timeout,
+    )
     workers = _workers(jobs, scheduler, [study.sampler], timeout)
     return commands.calibrate(replace(study, call=call), workers, out, call, progress).results[0]
 

@@ -17,7 +17,8 @@ from support.servers import wait_until
 
 import closedform as cf
 from closedform.testing import assert_sampler
-from closedform.validation.core.status import STATUS_LINE, Status
+from closedform.validation.core import status
+from closedform.validation.execution import local
 from closedform.validation.execution.time_limit import TimedOutError, TimeLimit
 from closedform.validation.execution.workers import Task, Workers
 from closedform.validation.workflows import run
@@ -65,11 +66,11 @@ def wait_for_the_end_of(process_ids):
 def test_a_timeout_costs_one_task_and_ends_all_that_it_started(tmp_path):
     def stuck_in_c(_):
         child = subprocess.Popen(["sleep", "600"], start_new_session=True)
-        STATUS_LINE.post(has_begun=True, reached=f"{os.getpid()} {child.pid}")
+        status.STATUS_LINE.post(has_begun=True, reached=f"{os.getpid()} {child.pid}")
         sum(range(10**15))
 
     def endless(_):
-        STATUS_LINE.post(has_begun=True, reached=str(os.getpid()))
+        status.STATUS_LINE.post(has_begun=True, reached=str(os.getpid()))
         while True:
             pass
 
@@ -86,7 +87,7 @@ def test_a_timeout_costs_one_task_and_ends_all_that_it_started(tmp_path):
 
 def test_tasks_on_one_clock_run_out_of_time_together():
     def brief(_):
-        STATUS_LINE.post(has_begun=True)
+        status.STATUS_LINE.post(has_begun=True)
         time.sleep(0.2)
 
     workers = Workers(1, limit=TimeLimit(1)).on_one_clock()
@@ -94,11 +95,19 @@ def test_tasks_on_one_clock_run_out_of_time_together():
     assert any(isinstance(outcome, TimedOutError) for _, outcome in outcomes)
 
 
-def test_a_program_that_hangs_is_a_crash_with_its_error_output(folder, cli):
-    options = ["--sampler", "exec:sh family.sh", "--timeout", 3, "--json"]
+def test_a_program_that_hangs_is_a_crash_with_its_error_output(folder, cli, monkeypatch):
+    listen = local._Lane.listen
+
+    def skip_ahead_once_it_has_started(lane):
+        listen(lane)
+        if "last words" in lane.status.program and Path("pids").exists():
+            lane.began -= 100
+
+    monkeypatch.setattr(local._Lane, "listen", skip_ahead_once_it_has_started)
+    options = ["--sampler", "exec:sh family.sh", "--timeout", 100, "--json"]
     done = cli("run", "model.py:model", *options)
     assert done.status == 4
-    assert "timeout of 3 s" in done.out
+    assert "timeout of 100 s" in done.out
     assert "last words" in done.out
     wait_for_the_end_of(Path("pids").read_text().split())
 
@@ -134,15 +143,15 @@ def test_a_built_in_sampler_that_runs_out_of_time_is_inconclusive():
 
 
 def test_a_run_that_stops_short_states_what_it_reached(monkeypatch, seed):
-    statuses = [Status()]
+    statuses = [status.Status()]
 
     def pilot_only(target, draws, rng):
         if draws > run.PILOT_DRAWS:
             raise TimedOutError(5, statuses[-1])
         return rng.normal(size=draws)
 
-    STATUS_LINE.reset()
-    monkeypatch.setattr(STATUS_LINE, "send", statuses.append)
+    status.STATUS_LINE.reset()
+    monkeypatch.setattr(status.STATUS_LINE, "send", statuses.append)
     (result,) = cf.run_all(MODEL, pilot_only, resolution=0.01, seed=seed, jobs=1).results
     pilot = cf.run(MODEL, pilot_only, draws=1000, seed=seed)
     assert result.verdict == "inconclusive"
