@@ -60,6 +60,7 @@ class Pipes:
         self._partial_line = b""
         self._error_tail = b""
         self._error_bytes = 0
+        self._has_spoken = False
         self._next_post = 0.0
 
     def send(self, text: str) -> None:
@@ -97,7 +98,7 @@ class Pipes:
                     f"hung: for {IDLE_SECONDS} s it wrote no line and did no work. {FLUSH_ADVICE}",
                     HungError,
                 )
-        self._error_bytes = 0
+        self._error_bytes, self._has_spoken = 0, True
         return self._lines.popleft()
 
     def error(self, what_it_did: str, kind: type[SamplerError] = SamplerError) -> SamplerError:
@@ -157,9 +158,8 @@ class Pipes:
         """A timeout kills this process with no warning, so the parent is told beforehand."""
         if (now := time.monotonic()) >= self._next_post:
             self._next_post = now + POLL_SECONDS
-            STATUS_LINE.post(
-                program=f"The program was still running. {FLUSH_ADVICE}. {self._error_output()}"
-            )
+            state = "was running" if self._has_spoken else f"had written no line. {FLUSH_ADVICE}"
+            STATUS_LINE.post(program=f"The program {state}. {self._error_output()}")
 
 
 class _Idleness:

@@ -109,6 +109,7 @@ def test_a_program_that_hangs_is_a_crash_with_its_error_output(folder, cli, monk
     assert done.status == 4
     assert "timeout of 100 s" in done.out
     assert "last words" in done.out
+    assert "must flush" in done.out
     wait_for_the_end_of(Path("pids").read_text().split())
 
 

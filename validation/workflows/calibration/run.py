@@ -55,7 +55,7 @@ def run_study(
 def _cut_short(study: Study, error: Exception, store: Store | None, done: int) -> Result:
     """The finished fits are not judged, since the quickest fits are not a fair sample."""
     advice = []
-    if store:
+    if store and done:
         advice.append(
             f"The finished fits are kept in {store.folder.parent}. The same command resumes."
         )
