@@ -19,9 +19,7 @@ TUNE = 400  # This is nutpie's default.
 def sample(target: Target, draws: int, chains: int, rng: np.random.Generator) -> Chains:
     """Run nutpie at its default settings. This is a `Sampler`."""
     if isinstance(target, ModelTarget) and target.discrete:
-        raise InputError(
-            f"NUTS cannot sample discrete variables, such as {listed(target.discrete)}"
-        )
+        raise InputError(f"this sampler cannot move discrete variables: {listed(target.discrete)}")
 
     def start(seed: int) -> Array:
         return target.jittered(np.random.default_rng(seed)).start

@@ -49,5 +49,5 @@ def test_an_exception_in_the_density_comes_back_unchanged(seed):
 
 def test_discrete_variables_are_refused(seed):
     target = from_numpyro(lambda: numpyro.sample("k", dist.Poisson(3.0)))
-    with pytest.raises(cf.InputError, match="discrete variables, such as k"):
+    with pytest.raises(cf.InputError, match="discrete variables: k"):
         nuts.sample(target, 10, 1, np.random.default_rng(seed))
