@@ -25,7 +25,7 @@ learn: $(NEEDS_UV)
 
 # For example: make benchmark NAME=power
 benchmark: $(NEEDS_UV)
-	PYTHONPATH=tests $(UV) run --group bench --group test python benchmarks/$(NAME).py
+	PYTHONPATH=tests $(UV) run --group bench --group test python benchmarks/$(NAME).py $(ARGS)
 
 .tools/bin/uv:
 	cd / && python3 -m venv "$(CURDIR)/.tools"  # pyenv would obey .python-version here
