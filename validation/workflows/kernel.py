@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from closedform.analytic.arrays import Array, to_columns
+from closedform.analytic.arrays import to_columns
 from closedform.errors import listed, unknown
 from closedform.validation.cases.subjects import Subject, origin_of
 from closedform.validation.core.draws import DrawTable
@@ -15,6 +15,7 @@ from closedform.validation.core.settings import stream
 from closedform.validation.samplers.lookup import name_of
 from closedform.validation.samplers.protocol import Kernel, checked_shape
 from closedform.validation.statistics.layout import Dependence
+from closedform.validation.statistics.ranks import rank_correlation
 from closedform.validation.statistics.resolution import Resolution
 from closedform.validation.verdict import rivals, wording
 from closedform.validation.verdict.doubts import COARSEST_PASS
@@ -58,16 +59,12 @@ def judge_kernel(
                     moved = kernel(target, point.copy(), rng)
                     point[:] = checked_shape(moved, point.shape, "the kernel")
         after = DrawTable(to_columns(target.constrain(points)), (size,))
-        correlations = {k: _rank_correlation(before[k], after.columns[k]) for k in moving}
+        correlations = {k: rank_correlation(before[k], after.columns[k]) for k in moving}
         evidence = Evidence(after, posterior, dependence=Dependence.NONE)
         return _judge_ends(evidence, correlations, threshold), _measure(evidence)
 
     origin = origin_of(case, posterior, sampler=name_of(kernel), seed=seed)
     return Result.of(origin, *sequentially(stage, alpha))
-
-
-def _rank_correlation(a: Array, b: Array) -> float:
-    return float(np.corrcoef(a.argsort().argsort(), b.argsort().argsort())[0, 1])
 
 
 def _judge_ends(evidence: Evidence, correlations: dict[str, float], threshold: float) -> Judgement:

@@ -19,6 +19,7 @@ from closedform.validation.core.labels import Element, Series, elements_in
 from closedform.validation.statistics import features
 from closedform.validation.statistics.averages import averages_of
 from closedform.validation.statistics.layout import Layout
+from closedform.validation.statistics.ranks import rank_correlation
 from closedform.validation.statistics.resolution import Resolution
 from closedform.validation.statistics.rounding import Storage
 from closedform.validation.statistics.sums import sum_up
@@ -91,8 +92,11 @@ def along_lines(
         following.is_misleading(i, _z_scores(worked.uniforms[s], layout)) for i, s in chosen.items()
     ):
         others = [Series(elements[label]) for i, label in enumerate(labels) if i not in chosen]
-        screened_errors = NO_ERRORS if len(others) <= MOST_LINES else Resolution(np.inf, np.inf)
-        worked.add(others if len(others) <= MOST_LINES else [])
+        if len(others) <= MOST_LINES:
+            worked.add(others)
+            screened_errors = NO_ERRORS
+        else:
+            screened_errors = Resolution(np.inf, np.inf)
     jumps = worked.add_jumps()
 
     uniforms, continuous = worked.uniforms, set(labels)
@@ -199,8 +203,7 @@ def _quantity(label: str, halves: Halves, draws: DrawTable) -> Array:
     positions = halves.joined(
         lambda half: half.lines.following[label].positions(half.sample.points)
     )
-    is_alike = np.corrcoef(column.argsort().argsort(), positions.argsort().argsort())[0, 1] > ALIKE
-    return column if is_alike else positions
+    return column if rank_correlation(column, positions) > ALIKE else positions
 
 
 def _response(uniforms: Array, column: Array, shares: Array) -> Response:
