@@ -60,14 +60,18 @@ class StoredColumn:
             np.where(overlaps, np.minimum(greatest, high), greatest),
         )
 
+    @cached_property
+    def _seed(self) -> int:
+        """From every value, since coarse rounding can make two columns begin alike."""
+        return zlib.crc32(self.values.tobytes())
+
     def positions(self, size: int) -> Array:
         """Random places within intervals, from 0 to 1.
 
         They are seeded by the draws. So the same draws get the same verdict, and equal columns, as
         in a symmetric matrix, stay equal.
         """
-        seed = zlib.crc32(self.values[:64].tobytes())
-        return np.random.default_rng([seed, size]).random(size)
+        return np.random.default_rng([self._seed, size]).random(size)
 
     def reading(self, rows: Array | slice, widening: float = 1.0) -> Array:
         """A random number that each row could stand for."""

@@ -137,14 +137,17 @@ def _is_suspect(uniforms: Array) -> Array:
 def _unblurred(stored: Array, moved: Array, suspects: Array, reread: Array) -> Array | None:
     """One conditional. `reread` has a column for each of the rows `suspects`."""
     size = len(stored)
-    is_hopeless = np.isnan(reread).all(axis=0) & np.isnan(stored[suspects])
-    if is_hopeless.any():
-        # If other impossible draws were only rounded, these may be worse cases of the same.
-        is_rescued = np.isnan(stored[suspects]) & ~is_hopeless
-        return None if is_rescued.any() else stored
-
     scores = normal_scores(stored)
     blur = np.nan_to_num(np.abs(normal_scores(moved) - scores), nan=BAD_BLUR)
+    is_hopeless = np.isnan(reread).all(axis=0) & np.isnan(stored[suspects])
+    if is_hopeless.any():
+        # If rounding explains other impossible draws, or blurs the possible ones, these may be
+        # worse cases of the same.
+        is_rescued = np.isnan(stored[suspects]) & ~is_hopeless
+        of_possible = blur[~np.isnan(stored)]
+        is_excused = is_rescued.any() or (len(of_possible) > 0 and is_too_blurred(of_possible))
+        return None if is_excused else stored
+
     uniforms = moved.copy()
     if len(suspects):
         other_scores = np.nan_to_num(normal_scores(reread), nan=0.0)

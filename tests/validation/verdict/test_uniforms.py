@@ -48,6 +48,11 @@ def test_a_conditional_is_kept_only_while_its_digits_suffice(width, too_coarse, 
     assert all(map(is_uniform, series.values()))
 
 
+def test_digits_far_coarser_than_the_support_never_make_a_draw_impossible(rng):
+    for _ in range(20):
+        assert uniforms_of(Ridge(1e-4).draws(rng, decimals=2), Ridge(1e-4))[1] == ["y | x"]
+
+
 def test_rounding_excuses_neither_a_wild_draw_nor_an_impossible_one(rng):
     columns = Ridge(0.1).draws(rng, decimals=3)
     columns["y"][5] = round(columns["x"][5] + 0.8, 3)
